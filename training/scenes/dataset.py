@@ -1,0 +1,120 @@
+"""Writes rendered frames as an RGB-D set."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from .arrays import Array
+from .camera import Camera
+from .catalogue import DEFAULT_ASSETS, Catalogue
+from .kinds import KIND_CYCLE, KINDS
+from .lights import draw_lights
+from .palette import Palette
+from .renderer import render
+from .scene import Scene
+
+VIEWS_PER_SCENE = 6
+_INDEX_INTERVAL = 100
+_JPEG_QUALITY = 92
+_COLUMNS = ("image", "depth", "fx", "fy", "cx", "cy", "mount_height", "mount_pitch", "mount_roll")
+
+
+def render_dataset(
+    out: Path,
+    count: int,
+    seed: int,
+    *,
+    held_out: bool = False,
+    kinds: Sequence[str] | None = None,
+    textures: Sequence[Path] = (),
+    assets: Path | None = None,
+) -> Iterator[int]:
+    """Renders `count` frames into `out`, yielding the number finished after each.
+
+    A frame depends only on its number and the settings, so an interrupted or shorter set is continued.
+    `textures` are photographs, or folders of JPEG files; `assets` is the folder of furniture libraries.
+    """
+    if count < 1 or seed < 0:
+        raise ValueError(f"The count must be at least 1 and the seed at least 0, not {count} and {seed}.")
+    if unknown := sorted(set(kinds or ()) - set(KINDS)):
+        raise ValueError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
+    cycle = [kind for kind in KIND_CYCLE if not kinds or kind in kinds]
+    catalogue = Catalogue(assets or DEFAULT_ASSETS, held_out)
+    palette = Palette(catalogue, textures, held_out)
+    photos = [photo.name for photo in palette.photos]
+    _claim(out, {"seed": seed, "held_out": held_out, "kinds": sorted(set(cycle)), "photos": photos})
+
+    rows = _finished_rows(out)
+    yield from range(1, min(len(rows), count) + 1)
+    scene: Scene | None = None
+    try:
+        for frame in range(len(rows), count):
+            number, view = divmod(frame, VIEWS_PER_SCENE)
+            kind = cycle[number % len(cycle)]
+            if scene is None or view == 0:
+                scene = KINDS[kind](np.random.default_rng([seed, held_out, number, 0]), catalogue)
+            rng = np.random.default_rng([seed, held_out, number, 1 + view])
+            camera = scene.find_view(rng)
+            materials = palette.dress(rng, scene.tracer.mesh.finishes)
+            image, depth = render(rng, scene.tracer, materials, draw_lights(rng, scene, camera), camera)
+            rows.append(_write_frame(out, f"{kind}_{number:05d}", frame, camera, image, depth))
+            if len(rows) % _INDEX_INTERVAL == 0:
+                _write_index(out, rows)
+            yield len(rows)
+    finally:
+        _write_index(out, rows)
+
+
+def _claim(out: Path, settings: dict[str, object]) -> None:
+    """Records the settings, so that frames from different ones are never mixed."""
+    record = out / "render.json"
+    if record.exists():
+        if json.loads(record.read_text()) != settings:
+            raise ValueError(
+                f"{out} was rendered with other settings, listed in {record}. Use those, or another folder."
+            )
+    elif (out / "frames.csv").exists():
+        raise ValueError(f"{out} holds a set that was not rendered. Choose another folder.")
+    else:
+        _write_atomically(record, json.dumps(settings).encode())
+
+
+def _finished_rows(out: Path) -> list[list[str]]:
+    """The index's rows, up to the first whose files are gone."""
+    index = out / "frames.csv"
+    rows = list(csv.reader(index.read_text().splitlines()))[1:] if index.exists() else []
+    for number, row in enumerate(rows):
+        if not all((out / name).is_file() for name in row[:2]):
+            return rows[:number]
+    return rows
+
+
+def _write_frame(out: Path, folder: str, frame: int, camera: Camera, image: Array, depth: Array) -> list[str]:
+    names = [f"{folder}/rgb_{frame:05d}.jpg", f"{folder}/sync_depth_{frame:05d}.png"]
+    jpeg = cv2.imencode(
+        ".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
+    )[1]
+    png = cv2.imencode(".png", np.rint(depth * 1000).astype(np.uint16))[1]
+    for name, encoded in zip(names, (jpeg, png), strict=True):
+        _write_atomically(out / name, encoded.tobytes())
+    lens = camera.lens
+    numbers = (lens.focal, lens.focal, lens.cx, lens.cy, camera.mount_height, camera.pitch, camera.roll)
+    return [*names, *(f"{number:.6f}" for number in numbers)]
+
+
+def _write_index(out: Path, rows: Sequence[Sequence[str]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
+    _write_atomically(out / "frames.csv", text.getvalue().encode())
+
+
+def _write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(path.name + ".partial")
+    partial.write_bytes(content)
+    partial.replace(path)

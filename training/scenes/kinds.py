@@ -1,0 +1,162 @@
+"""The kinds of scene: what each holds, and where its cameras go."""
+
+import math
+
+import numpy as np
+
+from . import props
+from .arrays import Array, column
+from .camera import Camera, Lens
+from .catalogue import Catalogue
+from .chance import Rng, any_angle, log_uniform, pick
+from .drops import build_drop
+from .furnishing import Furnisher
+from .layout import Layout, Rect, Slab
+from .rooms import build_room, room_bounds
+from .scene import Glimpse, Scene
+
+
+def _share(mask: Array) -> float:
+    return float(mask.mean())
+
+
+def _roll(rng: Rng) -> float:
+    return math.radians(rng.uniform(-25, 25) if rng.random() < 0.15 else rng.normal(0, 2))
+
+
+def _behind(x: float, y: float, yaw: float, distance: float, z: float) -> Array:
+    return np.array([x - distance * math.cos(yaw), y - distance * math.sin(yaw), z])
+
+
+def _stands_on_floor(layout: Layout, position: Array) -> bool:
+    base = Rect(position[0], position[1], position[0], position[1]).grown(0.08)
+    return layout.level_under(base) == 0 and layout.is_free(position, 0.04)
+
+
+class FloorScene(Scene):
+    """A furnished room, seen from a robot on its floor."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        self.layout = Layout(room_bounds(rng))
+        self.ceiling = build_room(rng, self.layout)
+        is_corridor = self.layout.bounds.x1 < 2.7
+        Furnisher(rng, catalogue, self.layout).furnish(rng.uniform(0.5, 1.3) * (0.4 if is_corridor else 1))
+
+    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+        position = np.array([*self.layout.bounds.random_point(rng), log_uniform(rng, 0.05, 1.5)])
+        if not _stands_on_floor(self.layout, position):
+            return None
+        pitch = rng.uniform(-10, 45) if rng.random() < 0.55 else rng.normal(3 + 10 * position[2], 5)
+        return Camera(lens, position, any_angle(rng), math.radians(pitch), _roll(rng))
+
+    def _merit(self, glimpse: Glimpse, wish: float) -> float:
+        depth, is_obstacle = glimpse.depth, glimpse.height > 0.02
+        if _share(is_obstacle & (depth < 0.25)) > 0.1 or _share(is_obstacle) > 0.97:
+            return 0
+        if wish < 0.2:
+            return _share(depth > 2.5) / 0.25
+        near = _share(is_obstacle & (depth < 2.5))
+        if wish < 0.45:
+            return min(near / 0.08, _share(~is_obstacle) / 0.55)
+        # A view of nothing but the nearest wall would pass the first test alone.
+        variety = np.log(depth[is_obstacle]).std() if is_obstacle.any() else 0
+        return min(near / 0.15, float(variety) / 0.28)
+
+
+class CloseUpScene(FloorScene):
+    """A wall, a door or a piece of furniture that all but fills the view."""
+
+    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+        start, yaw = super()._propose(rng, lens), any_angle(rng)
+        if start is None:
+            return None
+        ahead = column([math.cos(yaw), math.sin(yaw), 0])
+        advance = float(self.tracer.cast(column(start.position), ahead).distance[0]) - log_uniform(
+            rng, 0.15, 0.6
+        )
+        position = start.position + advance * ahead[:, 0]
+        if advance < 0 or not _stands_on_floor(self.layout, position):
+            return None
+        return Camera(lens, position, yaw, math.radians(rng.uniform(-10, 20)), start.roll)
+
+    def _merit(self, glimpse: Glimpse, wish: float) -> float:
+        filled = _share((glimpse.depth < 0.75) & (glimpse.height > 0.02))
+        return filled / (0.97 if wish < 0.45 else 0.75) * _share(glimpse.depth > 0.1)
+
+
+class TableScene(Scene):
+    """Objects on a table or a counter, seen from a wrist or a head."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        self.layout = layout = Layout(room_bounds(rng, narrowest=3.2))
+        width, depth, shape = rng.uniform(0.8, 2.0), rng.uniform(0.6, 1.1), rng.random()
+        height, inset = pick(rng, (0.45, 0.72, 0.73, 0.74, 0.75, 0.76, 0.8, 0.9)), 0.0
+        if shape < 0.22:
+            depth, height = 0.63, 0.9
+            table = props.cabinet(rng, width + 0.4, depth, height)
+        elif shape < 0.36:
+            table, inset = props.round_table(rng, depth + 0.25, height), 0.146 * (depth + 0.25)
+        else:
+            table = props.table(rng, width, depth, height)
+        is_at_wall = rng.random() < 0.35
+        y = layout.bounds.y1 - float(table.bounds[1, 1]) - 0.02 if is_at_wall else layout.bounds.y1 / 2
+        placed = layout.place(table, layout.bounds.x1 / 2, y, 0)
+        assert placed is not None, "every table fits the empty room"
+        self._top = Slab(placed.rect.grown(-inset), height)
+        self.ceiling = build_room(rng, layout)
+        furnisher = Furnisher(rng, catalogue, layout)
+        furnisher.set_out(self._top, 3 + round(self._top.rect.area * log_uniform(rng, 5, 28)), 0.4)
+        furnisher.seat(placed.rect)
+        furnisher.furnish(rng.uniform(0.3, 0.8))
+
+    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+        height, pitch, yaw = rng.uniform(0.15, 0.9), math.radians(rng.uniform(20, 90)), any_angle(rng)
+        x, y = self._top.rect.grown(-0.1).random_point(rng)
+        position = _behind(x, y, yaw, height / math.tan(pitch), self._top.top + height)
+        around = Rect(position[0], position[1], position[0], position[1]).grown(0.1)
+        if not (self.layout.bounds.contains(around) and self.layout.is_free(position, 0.05)):
+            return None
+        return Camera(lens, position, yaw, pitch, _roll(rng), self._top.top)
+
+    def _merit(self, glimpse: Glimpse, wish: float) -> float:
+        beyond = _share(glimpse.height < -0.05)
+        objects = _share((glimpse.height > 0.01) & (glimpse.height < 0.35) & (glimpse.depth < 1.5))
+        edges = beyond / 0.08 if wish < 0.65 else 1.03 - beyond
+        return min(edges, objects / 0.04, _share(np.abs(glimpse.height) < 0.005) / 0.22)
+
+
+class DropScene(Scene):
+    """Stairs going down, a ledge, a platform's edge or a pit, seen from the upper floor."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        self.layout, self._brinks = build_drop(rng)
+        self.ceiling = build_room(rng, self.layout, pick(rng, ("floor", "floor#lower")))
+        Furnisher(rng, catalogue, self.layout).furnish(rng.uniform(0.15, 0.6))
+
+    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+        brink = pick(rng, self._brinks)
+        x, y = brink.point(rng.random() * brink.length, 0)
+        yaw = brink.yaw + math.pi / 2 + rng.uniform(-1.3, 1.3)
+        distance = rng.uniform(0.2, 1.5) if rng.random() < 0.85 else rng.uniform(1.5, 3)
+        position = _behind(x, y, yaw, distance, log_uniform(rng, 0.07, 1.5))
+        pitch = math.atan2(position[2], distance) + rng.uniform(-0.45, 0.15)
+        if not (-0.17 < pitch < 0.9 and _stands_on_floor(self.layout, position)):
+            return None
+        return Camera(lens, position, yaw + rng.normal(0, 0.25), pitch, _roll(rng))
+
+    def _merit(self, glimpse: Glimpse, wish: float) -> float:
+        return min(_share(glimpse.height < -0.1) / 0.05, _share(np.abs(glimpse.height) < 0.01) / 0.08)
+
+
+KINDS: dict[str, type[Scene]] = {
+    "floor": FloorScene,
+    "table": TableScene,
+    "drop": DropScene,
+    "close": CloseUpScene,
+}
+# Scenes take their kind from this cycle, so that even a short set has the intended shares.
+KIND_CYCLE = tuple(
+    kind
+    for other in ("table", "drop", "table", "close", "table", "drop", "table", "close", "table", "drop")
+    for kind in ("floor", other)
+)
