@@ -1,0 +1,18 @@
+"""What this CPU can do with int8."""
+
+import platform
+from pathlib import Path
+
+from ..model_file import ModelFile
+from .graphs import Int8Plan
+
+
+def int8_plan(model: ModelFile, operators: tuple[str, ...]) -> Int8Plan:
+    return Int8Plan(model.metadata.activation_ranges, operators, seven_bit_weights=_products_may_saturate())
+
+
+def _products_may_saturate() -> bool:
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    flags = Path("/proc/cpuinfo")
+    return not (flags.exists() and "vnni" in flags.read_text())

@@ -1,0 +1,118 @@
+"""The result for one image. Each product is computed when it is first asked for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .anchors import AnchorFit
+from .arrays import Array, DepthMap, Mask, Pixels
+from .camera import Camera
+from .edges import Upsampler, find_veil
+from .errors import InputError
+from .floor import FloorFit
+from .mount import Mount
+from .network import NetworkOutput
+from .obstacles import Obstacles, Surfaces
+from .pictures import colour_map
+from .settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class DepthFrame:
+    camera: Camera  # a pinhole, at the size of `color` and `depth`
+    color: Pixels
+    mount: Mount | None
+    floor_fit: FloorFit
+    anchor_fit: AnchorFit | None
+    _model_range: float
+    _coarse: NetworkOutput
+    _unknown: Mask | None
+    _upsampler: Upsampler
+    _settings: Settings
+
+    def with_settings(self, **changes: Any) -> "DepthFrame":
+        """The same prediction under other range, filter, cloud or obstacle settings."""
+        return replace(self, _settings=self._settings.changed(**changes))
+
+    @property
+    def max_range(self) -> float:
+        return min(self._settings.max_range or self._model_range, 1e6)
+
+    @cached_property
+    def depth(self) -> DepthMap:
+        """Metres along the optical axis. NaN: unknown. +Inf: beyond `max_range`."""
+        depth = self._upsampler.depth(self._coarse.depth, self.floor_fit.mask)
+        depth[depth > self.max_range] = np.inf
+        if self._settings.filter_edges:
+            depth[self._upsampler.mask(self._veil)] = np.nan
+        if self._unknown is not None:
+            depth[self._unknown] = np.nan
+        return depth
+
+    @cached_property
+    def millimetres(self) -> Array:
+        """uint16, with 0 for no value."""
+        scaled = self.depth * np.float32(1000) + np.float32(0.5)
+        return np.where(scaled < 65536, scaled, np.float32(0)).astype(np.uint16)
+
+    @cached_property
+    def uncertainty(self) -> Array | None:
+        """One standard deviation in metres, NaN where depth is not finite. None if the model gives none."""
+        if self._coarse.spread is None:
+            return None
+        return self._upsampler.smooth(self._coarse.spread) * _finite(self.depth)
+
+    @cached_property
+    def floor(self) -> Mask:
+        """Pixels on the mount's plane. None are without a mount."""
+        return self._upsampler.mask(self.floor_fit.mask) & np.isfinite(self.depth)
+
+    @cached_property
+    def preview(self) -> Pixels:
+        return colour_map(self.depth)
+
+    @cached_property
+    def cloud(self) -> Array:
+        """float32, rows x columns x (x, y, z, colour as PointCloud2 packs it). NaN: no point."""
+        step = self._settings.cloud_decimation
+        depth = _finite(self.depth[::step, ::step])
+        x, y = self.camera.rays
+        bgra = np.ascontiguousarray(
+            cv2.cvtColor(self.color[::step], cv2.COLOR_RGB2BGRA).view(np.uint32)[:, ::step]
+        )
+        # With an alpha of 255, bright reds are NaN as floats, and readers that skip NaN would drop them.
+        packed = (bgra & np.uint32(0xFFFFFF)).view(np.float32)
+        return cv2.merge([x[:, ::step] * depth, y[::step] * depth, depth, packed])
+
+    @cached_property
+    def obstacles(self) -> Obstacles:
+        if self.mount is None:
+            raise InputError("Obstacles need the camera's mount. Pass mount=Mount(height, pitch).")
+        coarse = self._coarse
+        unknown = np.zeros(coarse.depth.shape, bool)
+        if self._unknown is not None:
+            shares = cv2.resize(
+                self._unknown.view(np.uint8) * np.uint8(255), coarse.camera.size, interpolation=cv2.INTER_AREA
+            )
+            # The network smears the robot's own body a pixel past its outline.
+            unknown = cv2.dilate(shares, np.ones((3, 3))) > 0
+        veil = self._veil if self._settings.filter_edges else np.zeros_like(unknown)
+        surfaces = Surfaces(coarse.camera, coarse.depth, self.floor_fit.mask, veil, unknown)
+        return Obstacles(surfaces, self.mount, self._settings, self.max_range)
+
+    @property
+    def mount_is_doubtful(self) -> bool:
+        """Whether the floor in the picture, or the anchors, contradict the mount."""
+        anchors_disagree = self.anchor_fit is not None and not 0.8 < self.anchor_fit.scale < 1.25
+        return self.mount is not None and (self.floor_fit.disagrees or anchors_disagree)
+
+    @cached_property
+    def _veil(self) -> Mask:
+        return find_veil(self._coarse.depth) & ~self.floor_fit.mask
+
+
+def _finite(depth: DepthMap) -> DepthMap:
+    return np.where(depth < np.inf, depth, np.float32(np.nan))

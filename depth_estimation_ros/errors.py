@@ -1,0 +1,38 @@
+"""The one exception that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user supplied cannot be used. The message names the cause and the remedy."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that helps with a misspelt name."""
+    choices = sorted(known)
+    closest = difflib.get_close_matches(name.lower(), choices, n=1)
+    return f"Did you mean '{closest[0]}'?" if closest else f"Choose from: {', '.join(choices)}."
+
+
+class BlindFrameError(InputError):
+    """A frame shows nothing to measure, as through a covered lens."""
+
+
+_REMEDIES = {
+    "cv2": "OpenCV is missing. Install python3-opencv, or, away from ROS, this package's [opencv] extra.",
+    "rclpy": "ROS 2 is missing. Source its setup.bash; scripts/demo.sh runs without an installation.",
+    **dict.fromkeys(
+        ("torch", "safetensors", "huggingface_hub", "onnxscript", "transformers"),
+        "This command needs PyTorch and its companions. Install this package's [train] extra.",
+    ),
+    "skimage": "The demo's photograph comes with scikit-image. Install this package's [demo] extra.",
+    "embreex": "Rendering needs Embree. Install this package's [render] extra.",
+}
+
+
+def explain(error: Exception) -> str:
+    """One line for a user, with the remedy where it is known."""
+    if isinstance(error, ModuleNotFoundError):
+        return _REMEDIES.get(error.name or "", f"{error}. Install this package as the README says.")
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,108 @@
+"""One image in, metric depth out."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .anchors import AnchorCorrection
+from .arrays import Pixels, Points
+from .camera import Camera, check_image_size
+from .depth_frame import DepthFrame
+from .edges import Upsampler
+from .errors import InputError
+from .floor import fit_floor
+from .model_file import ModelFile
+from .mount import Mount
+from .network import Network
+from .network_inputs import Framing
+from .rectifier import Rectifier
+from .settings import Settings
+from .visibility import read_self_mask, require_visible_scene
+
+
+@dataclass(frozen=True)
+class _View:
+    """What is worked out once for a camera, and dropped when it changes."""
+
+    key: tuple[Camera, int, str]
+    rectifier: Rectifier
+    framing: Framing
+    upsampler: Upsampler
+    anchor_correction: AnchorCorrection
+
+
+class DepthEstimator:
+    """Takes the keywords of `Settings`. Use one estimator per camera, from one thread at a time."""
+
+    def __init__(self, model: str | Path | None = None, **settings: Any) -> None:
+        self.settings = Settings().changed(model=model, **settings)
+        self.network = Network(ModelFile.open(model), self.settings.backend, self.settings.threads)
+        self._self_mask = read_self_mask(self.settings.self_mask) if self.settings.self_mask else None
+        self._view: _View | None = None
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings from the next frame on. This may be called from another thread."""
+        changed = self.settings.changed(**changes)
+        for name, declaration in Settings.declarations().items():
+            if not declaration.live and getattr(changed, name) != getattr(self.settings, name):
+                raise InputError(f"{name} is fixed once the model is loaded. Make a new DepthEstimator.")
+        self.settings = changed
+
+    def estimate(
+        self,
+        image: Pixels,
+        camera: Camera,
+        mount: Mount | None = None,
+        anchors: Points | None = None,
+        stamp: float | None = None,
+    ) -> DepthFrame:
+        """Depth for an RGB or grey uint8 image.
+
+        `anchors` are true points in the optical frame. With a `stamp` in seconds, their scale is held through
+        short gaps between them.
+        """
+        settings = self.settings
+        image = _as_rgb(image)
+        view = self._view_of(camera.fitted_to(image.shape[1], image.shape[0]), settings)
+        color = view.rectifier(image)
+        require_visible_scene(color, view.rectifier.unknown)
+        coarse = self.network(color, view.framing, mount)
+        floor = fit_floor(coarse, mount)
+        points = None if anchors is None else np.asarray(anchors, np.float32)
+        anchored, anchor_fit = view.anchor_correction(floor.depth, coarse.camera, points, stamp)
+        depth = np.where(floor.mask, floor.depth, anchored) if anchor_fit else floor.depth
+        return DepthFrame(
+            view.rectifier.camera,
+            color,
+            mount,
+            floor,
+            anchor_fit,
+            self.network.model.metadata.max_range,
+            replace(coarse, depth=depth),
+            view.rectifier.unknown,
+            view.upsampler,
+            settings,
+        )
+
+    def _view_of(self, camera: Camera, settings: Settings) -> _View:
+        key = (camera, settings.decimation, settings.quality)
+        if self._view is None or self._view.key != key:
+            rectifier = Rectifier(camera, settings.decimation, self._self_mask)
+            framing = self.network.framing(rectifier.camera, settings.quality)
+            stride = self.network.model.metadata.output_stride
+            coarse_size = (framing.content.width // stride, framing.content.height // stride)
+            upsampler = Upsampler(coarse_size, rectifier.camera.size)
+            self._view = _View(key, rectifier, framing, upsampler, AnchorCorrection())
+        return self._view
+
+
+def _as_rgb(image: Pixels) -> Pixels:
+    image = np.asarray(image)
+    if image.dtype != np.uint8 or image.ndim not in (2, 3) or math.prod(image.shape[2:]) not in (1, 3):
+        raise InputError(f"The image is {image.dtype} with the shape {image.shape}. Give uint8 RGB or grey.")
+    check_image_size(image.shape[1], image.shape[0])
+    return image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)

@@ -1,0 +1,64 @@
+"""The ament_python package. colcon and pip both build from this file."""
+
+from glob import glob
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGE = "depth_estimation_ros"
+TRAINING = "depth_estimation_training"
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Metric depth and point clouds from one ordinary camera, for ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[
+        *find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+        TRAINING,
+        *(f"{TRAINING}.{name}" for name in find_packages("training")),
+    ],
+    package_dir={TRAINING: "training"},
+    package_data={PACKAGE: ["models/*.onnx", "ros/*.xml", "py.typed"], TRAINING: ["recipes/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
+        (f"share/{PACKAGE}/config", glob("config/*.*")),
+        # Where `ros2 run` looks. The executables themselves go on PATH.
+        (f"lib/{PACKAGE}", glob("scripts/libexec/*")),
+    ],
+    install_requires=(Path(__file__).parent / "requirements" / "robot.txt").read_text().splitlines(),
+    extras_require={
+        # Not a plain requirement: a ROS system has its own OpenCV, which pip must not replace.
+        "opencv": ["opencv-python-headless>=4.5"],
+        "onnxruntime": ["onnxruntime>=1.17"],
+        "demo": ["scikit-image>=0.19"],
+        "train": [
+            "torch>=2.9",
+            "huggingface_hub",
+            "onnxruntime>=1.17",
+            "onnxscript",
+            "safetensors",
+            "transformers",
+        ],
+        "render": ["embreex>=4.4"],
+        "test": [
+            "hypothesis",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+            "types-protobuf",
+            "tensorrt-rtx==1.7.1.116; platform_machine == 'x86_64'",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            f"mono_depth_node = {PACKAGE}.ros.main:main",
+            f"mono-depth = {PACKAGE}.cli.main:main",
+        ]
+    },
+    zip_safe=False,
+)
