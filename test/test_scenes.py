@@ -193,12 +193,12 @@ def test_chairs_have_their_real_size_and_stand_on_the_ground():
 
 @needs_renderer
 def test_missing_photographs_are_named(tmp_path):
-    with pytest.raises(FileNotFoundError, match="No photographs at"):
+    with pytest.raises(ValueError, match="No photographs at"):
         list(render_dataset(tmp_path / "out", 1, 0, held_out=True, textures=[tmp_path]))
 
 
 def test_missing_assets_name_the_package(tmp_path):
-    with pytest.raises(FileNotFoundError, match="sweethome3d-furniture"):
+    with pytest.raises(ValueError, match="sweethome3d-furniture"):
         list(render_dataset(tmp_path / "out", 1, 0, assets=tmp_path))
 
 

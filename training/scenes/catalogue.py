@@ -10,6 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from depth_estimation_ros.errors import InputError
+
 from .arrays import Array
 from .chance import is_held_out
 from .mesh import Mesh, corner_normals
@@ -124,7 +126,7 @@ class Catalogue:
     def __init__(self, folder: Path, held_out: bool) -> None:
         libraries = [folder / f"{name}.sh3f" for name in PERMISSIVE_LIBRARIES]
         if missing := [library.name for library in libraries if not library.is_file()]:
-            raise FileNotFoundError(
+            raise InputError(
                 f"{folder} lacks the furniture libraries {', '.join(missing)}. Install them with "
                 "`apt-get install --no-install-recommends sweethome3d-furniture`, or name their folder "
                 "with --assets."

@@ -9,6 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from depth_estimation_ros.errors import InputError
+from depth_estimation_ros.files import write_bytes
+
 from .arrays import Array
 from .camera import Camera
 from .catalogue import DEFAULT_ASSETS, Catalogue
@@ -40,9 +43,9 @@ def render_dataset(
     `textures` are photographs, or folders of JPEG files; `assets` is the folder of furniture libraries.
     """
     if count < 1 or seed < 0:
-        raise ValueError(f"The count must be at least 1 and the seed at least 0, not {count} and {seed}.")
+        raise InputError(f"The count must be at least 1 and the seed at least 0, not {count} and {seed}.")
     if unknown := sorted(set(kinds or ()) - set(KINDS)):
-        raise ValueError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
+        raise InputError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
     cycle = [kind for kind in KIND_CYCLE if not kinds or kind in kinds]
     catalogue = Catalogue(assets or DEFAULT_ASSETS, held_out)
     palette = Palette(catalogue, textures, held_out)
@@ -75,13 +78,13 @@ def _claim(out: Path, settings: dict[str, object]) -> None:
     record = out / "render.json"
     if record.exists():
         if json.loads(record.read_text()) != settings:
-            raise ValueError(
+            raise InputError(
                 f"{out} was rendered with other settings, listed in {record}. Use those, or another folder."
             )
     elif (out / "frames.csv").exists():
-        raise ValueError(f"{out} holds a set that was not rendered. Choose another folder.")
+        raise InputError(f"{out} holds a set that was not rendered. Choose another folder.")
     else:
-        _write_atomically(record, json.dumps(settings).encode())
+        write_bytes(record, json.dumps(settings).encode())
 
 
 def _finished_rows(out: Path) -> list[list[str]]:
@@ -101,7 +104,7 @@ def _write_frame(out: Path, folder: str, frame: int, camera: Camera, image: Arra
     )[1]
     png = cv2.imencode(".png", np.rint(depth * 1000).astype(np.uint16))[1]
     for name, encoded in zip(names, (jpeg, png), strict=True):
-        _write_atomically(out / name, encoded.tobytes())
+        write_bytes(out / name, encoded.tobytes())
     lens = camera.lens
     numbers = (lens.focal, lens.focal, lens.cx, lens.cy, camera.mount_height, camera.pitch, camera.roll)
     return [*names, *(f"{number:.6f}" for number in numbers)]
@@ -110,11 +113,4 @@ def _write_frame(out: Path, folder: str, frame: int, camera: Camera, image: Arra
 def _write_index(out: Path, rows: Sequence[Sequence[str]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
-    _write_atomically(out / "frames.csv", text.getvalue().encode())
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    write_bytes(out / "frames.csv", text.getvalue().encode())

@@ -10,6 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from depth_estimation_ros.errors import InputError
+
 from .arrays import Array
 from .catalogue import Catalogue
 from .chance import Rng, is_held_out, log_uniform, pick, pick_weighted, stable_hash
@@ -107,7 +109,7 @@ def _photo_files(paths: Sequence[Path]) -> list[Path]:
         # Only JPEG files are taken from folders, since an RGB-D set's PNG files hold depth.
         found = sorted(path.rglob("*.[jJ][pP]*[gG]")) if path.is_dir() else [path] * path.is_file()
         if not found:
-            raise FileNotFoundError(f"No photographs at {path}. Name an image, or a folder of JPEG files.")
+            raise InputError(f"No photographs at {path}. Name an image, or a folder of JPEG files.")
         files += found
     return files
 
@@ -127,7 +129,7 @@ def _pattern(name: str, variant: int) -> tuple[Texture, float]:
 def _photo_crop(path: Path) -> Texture:
     image = cv2.imread(str(path))
     if image is None:
-        raise ValueError(f"{path} cannot be read as an image. Remove it from the textures.")
+        raise InputError(f"{path} cannot be read as an image. Remove it from the textures.")
     # Small crops, because a whole room printed on a flat surface would teach that rooms are flat.
     rng = np.random.default_rng(stable_hash(path.name))
     side = max(1, int(min(image.shape[:2]) * rng.uniform(0.15, 0.35)))

@@ -4,6 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from depth_estimation_ros.errors import InputError
+
 from .arrays import Array, column
 from .camera import Camera, Lens
 from .catalogue import Catalogue
@@ -41,7 +43,7 @@ class Scene(ABC):
             if camera is None:
                 attempts += 0.1
                 if best is None and attempts > 100 * _ATTEMPTS:
-                    raise RuntimeError("A scene has no room for a camera. Render with another seed.")
+                    raise InputError("A scene has no room for a camera. Render with another seed.")
                 continue
             attempts += 1
             rays = camera.rays(columns, rows)

@@ -21,12 +21,8 @@ class Hits(NamedTuple):
 
 class Tracer:
     def __init__(self, mesh: Mesh) -> None:
-        try:
-            from embreex import mesh_construction, rtcore_scene
-        except ImportError as error:
-            raise ImportError(
-                "Rendering scenes needs Embree. Install it with `pip install embreex`."
-            ) from error
+        from embreex import mesh_construction, rtcore_scene
+
         self.mesh = mesh
         self._scene = rtcore_scene.EmbreeScene()
         vertices = mesh.corners.reshape(-1, 3)

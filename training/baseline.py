@@ -1,0 +1,32 @@
+"""The frame that the Python peer computes, for timing only: its weights are random."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+import torch
+from transformers import DepthAnythingConfig, DepthAnythingForDepthEstimation
+
+from depth_estimation_ros.arrays import DepthMap, Pixels
+
+_SHORT_SIDE, _PATCH = 518, 14
+
+
+def peer_frame() -> Callable[[Pixels], DepthMap]:
+    """Depth Anything V2 Metric Small in eager float32, with its own resizing and normalisation."""
+    network = DepthAnythingForDepthEstimation(DepthAnythingConfig(depth_estimation_type="metric")).eval()
+
+    @torch.no_grad()
+    def frame(image: Pixels) -> DepthMap:
+        rows, columns = image.shape[:2]
+        scale = _SHORT_SIDE / min(rows, columns)
+        size = tuple(round(side * scale / _PATCH) * _PATCH for side in (columns, rows))
+        pixels = cv2.resize(
+            np.divide(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), 255.0), size, interpolation=cv2.INTER_CUBIC
+        )
+        pixels = (pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+        batch = torch.from_numpy(np.ascontiguousarray(pixels.transpose(2, 0, 1), np.float32))[None]
+        depth = network(batch).predicted_depth[:, None]
+        return torch.nn.functional.interpolate(depth, (rows, columns), mode="bilinear")[0, 0].numpy()
+
+    return frame

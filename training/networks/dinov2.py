@@ -1,0 +1,160 @@
+"""A DINOv2 vision transformer.
+
+It is written out here, and only its weights come from the hub, because stored models name their tensors
+after these modules: those names must not move when a library is upgraded.
+"""
+
+import json
+from pathlib import Path
+
+import torch
+from huggingface_hub import snapshot_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+PATCH = 16
+HEAD_WIDTH = 64
+POSITION_GRID = 37
+# Early tokens are about this small. A hint of unit size would drown the pretrained features.
+_HINT_GAIN = 0.03
+
+
+class Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.heads = width // HEAD_WIDTH
+        self.attention_norm = nn.LayerNorm(width, eps=1e-6)
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width)
+        self.value = nn.Linear(width, width)
+        self.attention_out = nn.Linear(width, width)
+        self.attention_gain = nn.Parameter(torch.ones(width))
+        self.mlp_norm = nn.LayerNorm(width, eps=1e-6)
+        self.expand = nn.Linear(width, 4 * width)
+        self.contract = nn.Linear(4 * width, width)
+        self.mlp_gain = nn.Parameter(torch.ones(width))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        normed = self.attention_norm(tokens)
+        query, key, value = (
+            layer(normed).unflatten(2, (self.heads, HEAD_WIDTH)).transpose(1, 2)
+            for layer in (self.query, self.key, self.value)
+        )
+        # Spelt out, this trains twice as fast on a CPU as the fused call, and scales first, as fp16 needs.
+        weights = (query * HEAD_WIDTH**-0.5 @ key.transpose(2, 3)).softmax(-1)
+        attended = (weights @ value).transpose(1, 2).flatten(2)
+        tokens = tokens + self.attention_gain * self.attention_out(attended)
+        hidden = functional.gelu(self.expand(self.mlp_norm(tokens)))
+        return tokens + self.mlp_gain * self.contract(hidden)
+
+
+class Dinov2(nn.Module):
+    """Gives feature maps at 1/16 from four depths of the transformer."""
+
+    stride = PATCH
+
+    def __init__(
+        self, geometry_channels: int, width: int = 384, blocks: int = 12, frozen_blocks: int = 3
+    ) -> None:
+        super().__init__()
+        self.channels = [width] * 4
+        self.frozen_blocks = frozen_blocks
+        self.taps = [blocks * quarter // 4 for quarter in (1, 2, 3, 4)]
+        self.patches = nn.Conv2d(3, width, PATCH, PATCH)
+        self.class_token = nn.Parameter(torch.zeros(1, 1, width))
+        self.positions = nn.Parameter(0.02 * torch.randn(1, width, POSITION_GRID, POSITION_GRID))
+        self.blocks = nn.ModuleList(Block(width) for _ in range(blocks))
+        self.tap_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.taps)
+        self.summary = nn.Linear(width, width)
+        self.geometry = nn.Sequential(
+            nn.Linear(geometry_channels, 128), nn.GELU(), last := nn.Linear(128, width)
+        )
+        # Starting at zero leaves the pretrained features intact.
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+        for frozen in (self.patches, self.class_token, self.positions, self.blocks[:frozen_blocks]):
+            frozen.requires_grad_(False)
+
+    def forward(self, image: Tensor, geometry: Tensor) -> list[Tensor]:
+        patches = self.patches(image)
+        batch, width, rows, columns = patches.shape
+        patches = patches + functional.interpolate(self.positions, (rows, columns), mode="bilinear")
+        tokens = torch.cat([self.class_token.expand(batch, -1, -1), patches.flatten(2).transpose(1, 2)], 1)
+        tapped = []
+        for index, block in enumerate(self.blocks):
+            if index == self.frozen_blocks:
+                hint = _HINT_GAIN * self.geometry(geometry.flatten(2).transpose(1, 2))
+                tokens = tokens + torch.cat([hint.mean(1, keepdim=True), hint], 1)
+            tokens = block(tokens)
+            if index + 1 in self.taps:
+                tapped.append(tokens)
+        tapped = [norm(tap) for norm, tap in zip(self.tap_norms, tapped, strict=True)]
+        features = [tap[:, 1:] for tap in tapped]
+        features[-1] = features[-1] + self.summary(tapped[-1][:, :1])
+        return [feature.reshape(batch, rows, columns, width).permute(0, 3, 1, 2) for feature in features]
+
+    def learning_rate_factors(self, decay: float) -> dict[nn.Parameter, float]:
+        """The pretrained parameters, each with a factor that shrinks towards the input."""
+        return {
+            parameter: decay ** (len(self.blocks) - 1 - index)
+            for index, block in enumerate(self.blocks)
+            for parameter in block.parameters()
+        }
+
+    def rescalable_links(self) -> list[tuple[nn.LayerNorm | nn.Linear, list[nn.Linear]]]:
+        """Layers whose output channels only the listed layers read, so that gain can move between them."""
+        links: list[tuple[nn.LayerNorm | nn.Linear, list[nn.Linear]]] = []
+        for block in self.blocks:
+            assert isinstance(block, Block)
+            links.append((block.attention_norm, [block.query, block.key, block.value]))
+            links.append((block.value, [block.attention_out]))
+            links.append((block.mlp_norm, [block.expand]))
+        return links
+
+    def load_pretrained(self, source: str) -> None:
+        """Load a `transformers` DINOv2 checkpoint, by hub id or folder."""
+        folder = Path(source)
+        if not folder.is_dir():
+            folder = Path(snapshot_download(source, allow_patterns=["config.json", "model.safetensors"]))
+        stored = load_file(folder / "model.safetensors")
+        stored_patch = json.loads((folder / "config.json").read_text())["patch_size"]
+        positions = stored["embeddings.position_embeddings"]
+        state = {
+            "patches.weight": _enlarge_kernel(
+                stored["embeddings.patch_embeddings.projection.weight"], stored_patch
+            ),
+            "patches.bias": stored["embeddings.patch_embeddings.projection.bias"],
+            "class_token": stored["embeddings.cls_token"] + positions[:, :1],
+            "positions": positions[:, 1:].transpose(1, 2).unflatten(2, (POSITION_GRID, POSITION_GRID)),
+        }
+        for index in range(len(self.blocks)):
+            theirs, ours = f"encoder.layer.{index}", f"blocks.{index}"
+            state[f"{ours}.attention_gain"] = stored[f"{theirs}.layer_scale1.lambda1"]
+            state[f"{ours}.mlp_gain"] = stored[f"{theirs}.layer_scale2.lambda1"]
+            for layer, stored_layer in _STORED_LAYERS.items():
+                for kind in ("weight", "bias"):
+                    state[f"{ours}.{layer}.{kind}"] = stored[f"{theirs}.{stored_layer}.{kind}"]
+        self.load_state_dict(self.state_dict() | state)
+
+
+_STORED_LAYERS = {
+    "attention_norm": "norm1",
+    "query": "attention.attention.query",
+    "key": "attention.attention.key",
+    "value": "attention.attention.value",
+    "attention_out": "attention.output.dense",
+    "mlp_norm": "norm2",
+    "expand": "mlp.fc1",
+    "contract": "mlp.fc2",
+}
+
+
+def _enlarge_kernel(kernel: Tensor, stored_patch: int) -> Tensor:
+    """A 16-pixel kernel that equals shrinking the patch and applying the stored one.
+
+    With 16-pixel patches a VGA image reaches the network by an exact halving, and every decoder step doubles.
+    """
+    basis = torch.eye(PATCH * PATCH).view(-1, 1, PATCH, PATCH)
+    shrink = functional.interpolate(basis, (stored_patch, stored_patch), mode="bicubic").flatten(1)
+    return (kernel.flatten(2) @ shrink.T).unflatten(2, (PATCH, PATCH))

@@ -1,0 +1,65 @@
+"""Prepares a network for int8 activations, and measures their ranges."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from depth_estimation_ros.arrays import Array
+from depth_estimation_ros.backends.graphs import stored_weights
+from depth_estimation_ros.backends.imports import import_onnxruntime
+
+from .networks import DepthNetwork
+
+
+@torch.no_grad()
+def balance_activations(network: DepthNetwork, samples: Sequence[tuple[Tensor, ...]]) -> None:
+    """Move loud channels' gain into the weights that read them, as SmoothQuant does. No output changes.
+
+    One int8 step serves a whole activation, so a few loud channels would drown the others.
+    """
+    links = network.encoder.rescalable_links()
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def record(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        peak = inputs[0].abs().flatten(0, -2).amax(0)
+        peaks[layer] = torch.maximum(peak, peaks.get(layer, peak))
+
+    hooks = [readers[0].register_forward_pre_hook(record) for _, readers in links]
+    for sample in samples[:16]:
+        network(*sample)
+    for hook in hooks:
+        hook.remove()
+    for source, readers in links:
+        weight_peaks = torch.cat([reader.weight for reader in readers]).abs().amax(0)
+        gains = (peaks[readers[0]].clamp(min=1e-4) / weight_peaks.clamp(min=1e-4)).sqrt()
+        gains /= gains.median()  # keeps the weights at a size that fine-tuning suits
+        source.weight.div_(gains.view(-1, *[1] * (source.weight.ndim - 1)))
+        source.bias.div_(gains)
+        for reader in readers:
+            reader.weight.mul_(gains)
+
+
+def activation_ranges(
+    model: onnx.ModelProto, feeds: Sequence[dict[str, Array]]
+) -> dict[str, tuple[float, float]]:
+    """The range of every tensor that meets an int8 weight."""
+    graph = model.graph
+    weights = stored_weights(graph)
+    layers = [node for node in graph.node if node.op_type in ("MatMul", "Conv") and node.input[1] in weights]
+    names = sorted({node.input[0] for node in layers})
+    probe = copy.deepcopy(model)
+    probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    runtime = import_onnxruntime()
+    options = runtime.SessionOptions()
+    options.log_severity_level = 3
+    session = runtime.InferenceSession(probe.SerializeToString(), options, ["CPUExecutionProvider"])
+    extremes = np.array(
+        [[(-value.min(), value.max()) for value in session.run(names, feed)] for feed in feeds]
+    )
+    # Clipping the rare loudest frame buys finer steps for all the others.
+    bounds = np.quantile(extremes, 0.8, axis=0)
+    return {name: (-float(low), float(high)) for name, (low, high) in zip(names, bounds, strict=True)}

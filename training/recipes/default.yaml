@@ -1,0 +1,21 @@
+# The embedded model. docs/training.md explains each key.
+encoder: {name: dinov2, frozen_blocks: 3}
+pretrained: facebook/dinov2-small
+decoder: {name: detail, widths: [128, 64, 32]}
+head: {name: bins, bins: 64, nearest: 0.08, farthest: 120}
+losses:
+  - {name: log_error, weight: 1.0}
+  - {name: gradient_matching, weight: 1.0}
+  - {name: bin_cross_entropy, weight: 0.1}
+  - {name: floor, weight: 0.3}
+sizes: [[256, 192], [320, 240], [256, 192], [320, 240], [288, 160], [256, 192], [320, 240], [368, 208],
+        [256, 192], [320, 240], [192, 256], [384, 288]]
+quality_pixels: [49152, 76800, 110592]
+max_range: 10
+mount_share: 0.55
+steps: 13000
+batch: 4
+checkpoint_steps: 400
+learning_rate: 7.0e-4
+encoder_learning_rate: 2.5e-5
+cooldown_share: 0.7
