@@ -1,0 +1,1 @@
+../depth_estimation_ros/ros/fastdds_shm.xml

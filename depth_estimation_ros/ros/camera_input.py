@@ -1,0 +1,64 @@
+"""The camera's topics, and the calibration that goes with each image."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from ..calibration import Calibration, topic_is_rectified
+from ..camera import Camera
+from ..errors import InputError
+from .parameters import Configuration
+from .subscription import MatchedSubscription
+
+_REMEDY = (
+    "Calibrate the camera with camera_calibration and remap camera_info, or set camera_info_url to a "
+    "calibration file, or horizontal_fov_deg to the lens's angle."
+)
+
+
+class CameraInput:
+    def __init__(self, node: Node, transport: str, on_image: Callable[[Any], None]) -> None:
+        self._latest_info: CameraInfo | None = None
+        self.description = "waiting for an image"
+        self.info = MatchedSubscription(node, CameraInfo, "camera_info", self._on_info)
+        if transport == "compressed":
+            self.images = MatchedSubscription(node, CompressedImage, _compressed_topic(node), on_image)
+        else:
+            self.images = MatchedSubscription(node, Image, "image", on_image)
+
+    def camera(self, size: tuple[int, int], configuration: Configuration) -> Camera:
+        settings = configuration.node
+        named_rectified = topic_is_rectified(self.images.topic)
+        rectified = named_rectified if settings.rectified == "auto" else settings.rectified == "true"
+        try:
+            calibration = configuration.calibration or self._published_calibration()
+            camera = calibration.camera(rectified, size)
+        except InputError as error:
+            if settings.horizontal_fov_deg is None or configuration.calibration:
+                self.description = "none usable"
+                raise InputError(f"No usable calibration, so no depth. {error} {_REMEDY}") from None
+            self.description = f"horizontal_fov_deg = {settings.horizontal_fov_deg:g}"
+            return Camera.from_fov(*size, settings.horizontal_fov_deg)
+        lens = camera.distortion_model if camera.distortion else "rectified" if rectified else "pinhole"
+        calibrated = f"{calibration.width}x{calibration.height}"
+        self.description = f"{settings.camera_info_url or self.info.topic}: {calibrated}, {lens}"
+        return camera
+
+    def _published_calibration(self) -> Calibration:
+        if (info := self._latest_info) is None:
+            raise InputError(self.info.why_silent())
+        return Calibration.from_message(info)
+
+    def _on_info(self, message: CameraInfo) -> None:
+        self._latest_info = message
+
+
+def _compressed_topic(node: Node) -> str:
+    """Follows a remapping of `image/compressed`, or else of `image`, as image_transport does."""
+    if node.resolve_topic_name("image/compressed") != node.resolve_topic_name(
+        "image/compressed", only_expand=True
+    ):
+        return "image/compressed"
+    return str(node.resolve_topic_name("image")).removesuffix("/compressed") + "/compressed"

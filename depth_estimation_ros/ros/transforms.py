@@ -1,0 +1,78 @@
+"""A thin layer over tf2_ros, which may not be installed."""
+
+import time
+from typing import Any
+
+from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from rclpy.node import Node
+from rclpy.time import Time
+from std_msgs.msg import Header
+
+from ..errors import InputError
+from ..rigid import Rigid
+
+try:
+    import tf2_ros
+except ImportError:
+    tf2_ros = None
+
+_POLL_S = 0.004
+
+
+class TransformError(InputError):
+    pass
+
+
+class Transforms:
+    """Lookups run on the worker thread, while the node's executor fills the buffer."""
+
+    def __init__(self, node: Node) -> None:
+        self.installed = tf2_ros is not None
+        if self.installed:
+            self._buffer = tf2_ros.Buffer()
+            self._listener = tf2_ros.TransformListener(self._buffer, node)
+            self._broadcaster = tf2_ros.TransformBroadcaster(node)
+
+    def connects(self, target: str, source: str) -> bool:
+        return self.installed and bool(self._buffer.can_transform(target, source, Time()))
+
+    def lookup(self, target: Header, source: Header, wait: float, fixed_frame: str = "") -> Rigid:
+        """From `source` at its stamp into `target` at its stamp, by way of a frame that stands still."""
+        if not self.installed:
+            raise TransformError("tf2_ros is not installed.")
+        into, out_of = target.frame_id.lstrip("/"), source.frame_id.lstrip("/")
+        # The wait is on the wall clock: tf2's own never ends while simulated time stands still.
+        deadline = time.monotonic() + wait
+        while True:
+            try:
+                found = self._buffer.lookup_transform_full(
+                    into,
+                    Time.from_msg(target.stamp),
+                    out_of,
+                    Time.from_msg(source.stamp),
+                    fixed_frame or into,
+                )
+                return _rigid(found.transform)
+            except tf2_ros.TransformException as error:
+                if time.monotonic() >= deadline:
+                    raise TransformError(f"No transform from '{out_of}' to '{into}': {error}") from None
+                time.sleep(_POLL_S)
+
+    def forget(self) -> None:
+        """After time has gone back, tf2 would refuse every new transform as too old. Static ones stay."""
+        if self.installed:
+            self._buffer.clear()
+
+    def broadcast(self, parent: Header, child: str, parent_from_child: Rigid) -> None:
+        if self.installed and parent.frame_id:
+            x, y, z, w = parent_from_child.quaternion.tolist()
+            shift = Vector3(**dict(zip("xyz", parent_from_child.translation.tolist(), strict=True)))
+            transform = Transform(translation=shift, rotation=Quaternion(x=x, y=y, z=z, w=w))
+            self._broadcaster.sendTransform(
+                TransformStamped(header=parent, child_frame_id=child, transform=transform)
+            )
+
+
+def _rigid(transform: Any) -> Rigid:
+    turn, shift = transform.rotation, transform.translation
+    return Rigid.from_quaternion((turn.x, turn.y, turn.z, turn.w), (shift.x, shift.y, shift.z))
