@@ -1,0 +1,74 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..settings import MountSettings, Settings
+
+if TYPE_CHECKING:
+    from ..camera import Camera
+    from ..mount import Mount
+
+PATH = click.Path(path_type=Path)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+_DECLARATIONS = Settings.declarations() | MountSettings.declarations()
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def setting_options(*names: str) -> Decorator:
+    def option(name: str) -> Decorator:
+        declaration, flag = _DECLARATIONS[name], name.replace("_", "-")
+        return click.option(
+            f"--{flag}/--no-{flag}" if declaration.kind is bool else f"--{flag}",
+            type=click.Choice(declaration.choices) if declaration.choices else declaration.kind,
+            default=declaration.default,
+            show_default=bool(declaration.default),
+            help=declaration.description,
+        )
+
+    return _together(*map(option, names))
+
+
+model_options = setting_options("model", "backend", "quality", "threads")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+camera_options = _together(
+    click.option("--camera-info", type=PATH, metavar="YAML", help="A ROS calibration file."),
+    click.option(
+        "--fov", type=float, metavar="DEG", help="The horizontal field of view, without a calibration."
+    ),
+    click.option("--rectified", is_flag=True, help="The pictures are already undistorted."),
+    setting_options(*MountSettings.declarations()),
+)
+
+
+def camera_source(options: dict[str, Any]) -> "Callable[[tuple[int, int]], Camera]":
+    """From an image's size to its camera."""
+    from ..calibration import Calibration
+    from ..camera import Camera
+
+    if (options["camera_info"] is None) == (options["fov"] is None):
+        raise click.UsageError("Metres need the lens: give either --camera-info YAML or --fov DEG.")
+    if options["fov"] is not None:
+        Camera.from_fov(640, 480, options["fov"])  # refuses a bad angle once, not for each picture
+        return lambda size: Camera.from_fov(*size, options["fov"])
+    calibration = Calibration.from_yaml(options["camera_info"])
+    return lambda size: calibration.camera(options["rectified"], size)
+
+
+def mount_of(options: dict[str, Any]) -> "Mount | None":
+    from ..mount import Mount
+
+    if options["mount_height"] is None and (options["mount_pitch"] or options["mount_roll"]):
+        raise click.UsageError("--mount-pitch and --mount-roll need --mount-height.")
+    return Mount.from_settings(MountSettings.picked_from(options))

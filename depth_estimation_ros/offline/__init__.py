@@ -1,0 +1,1 @@
+"""Work on files: predicting, and scoring against sensor depth."""

@@ -1,0 +1,64 @@
+"""The files that `mono-depth predict` writes."""
+
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from ..arrays import Array
+from ..camera import Camera
+from ..depth_frame import DepthFrame
+from ..files import write_bytes
+from ..image_files import write_image
+
+_PLY_VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3)])
+_PLY_HEADER = """ply
+format binary_little_endian 1.0
+comment metres; x right, y down, z forward
+element vertex {count}
+property float x
+property float y
+property float z
+property uchar red
+property uchar green
+property uchar blue
+end_header
+"""
+
+
+def result_paths(stem: Path) -> list[Path]:
+    return [stem.with_name(stem.name + ending) for ending in ("_depth.png", "_preview.jpg", "_cloud.ply")]
+
+
+def write_results(frame: DepthFrame, stem: Path) -> None:
+    depth, preview, cloud = result_paths(stem)
+    write_image(depth, frame.millimetres)
+    write_image(preview, frame.preview)
+    write_ply(cloud, frame.cloud)
+
+
+def write_ply(path: Path, cloud: Array) -> None:
+    points = cloud.reshape(-1, 4).compress(np.isfinite(cloud[..., 2]).ravel(), axis=0)
+    vertices = np.empty(len(points), _PLY_VERTEX)
+    vertices["position"] = points[:, :3]
+    vertices["colour"] = points.view(np.uint8)[:, 14:11:-1]
+    write_bytes(path, _PLY_HEADER.format(count=len(vertices)).encode(), vertices.tobytes())
+
+
+def write_camera(path: Path, camera: Camera) -> None:
+    """The pinhole of the depth images, as a ROS calibration file."""
+
+    def matrix(values: Array) -> dict[str, object]:
+        return {"rows": values.shape[0], "cols": values.shape[1], "data": values.ravel().tolist()}
+
+    content = {
+        "image_width": camera.width,
+        "image_height": camera.height,
+        "camera_name": "depth",
+        "camera_matrix": matrix(camera.matrix),
+        "distortion_model": "plumb_bob",
+        "distortion_coefficients": matrix(np.zeros((1, 5))),
+        "rectification_matrix": matrix(np.eye(3)),
+        "projection_matrix": matrix(np.hstack([camera.matrix, np.zeros((3, 1))])),
+    }
+    write_bytes(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None).encode())
