@@ -7,6 +7,10 @@ from setuptools import find_packages, setup
 
 PACKAGE = "depth_estimation_ros"
 TRAINING = "depth_estimation_training"
+# With --symlink-install, colcon runs this file again in a folder of links. That folder has the
+# training package under its installed name, and of other files only the data files.
+TRAINING_FOLDER = "training" if Path("training").is_dir() else TRAINING
+REQUIREMENTS = "requirements/robot.txt"
 
 setup(
     name=PACKAGE,
@@ -17,19 +21,19 @@ setup(
     packages=[
         *find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
         TRAINING,
-        *(f"{TRAINING}.{name}" for name in find_packages("training")),
+        *(f"{TRAINING}.{name}" for name in find_packages(TRAINING_FOLDER)),
     ],
-    package_dir={TRAINING: "training"},
+    package_dir={TRAINING: TRAINING_FOLDER},
     package_data={PACKAGE: ["models/*.onnx", "ros/*.xml", "py.typed"], TRAINING: ["recipes/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
-        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}", ["package.xml", REQUIREMENTS]),
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*.*")),
         # Where `ros2 run` looks. The executables themselves go on PATH.
         (f"lib/{PACKAGE}", glob("scripts/libexec/*")),
     ],
-    install_requires=(Path(__file__).parent / "requirements" / "robot.txt").read_text().splitlines(),
+    install_requires=Path(REQUIREMENTS).read_text().splitlines(),
     extras_require={
         # Not a plain requirement: a ROS system has its own OpenCV, which pip must not replace.
         "opencv": ["opencv-python-headless>=4.5"],

@@ -121,7 +121,7 @@ def _from_entries(entries: dict[str, Any]) -> Calibration:
         if name is None:
             return ()
         value = _lower_keys(source[name]).get("data") if isinstance(source[name], dict) else source[name]
-        rows = value[:20] if isinstance(value, list) else [value]
+        rows: list[Any] = value[:20] if isinstance(value, list) else [value]
         try:
             found = tuple(
                 float(cell) for row in rows for cell in (row[:20] if isinstance(row, list) else [row])

@@ -98,7 +98,7 @@ def _trace(network: DepthNetwork, sample: tuple[Tensor, ...]) -> onnx.ModelProto
 
 
 def _with_constants_folded(model: onnx.ModelProto) -> onnx.ModelProto:
-    """TensorRT needs axes as plain constants. The weights pose as inputs meanwhile, and so keep their names."""
+    """TensorRT needs axes as plain constants. Weights pose as inputs meanwhile, to keep their names."""
     weights = list(model.graph.initializer)
     model.graph.ClearField("initializer")
     model.graph.input.extend(helper.make_tensor_value_info(w.name, w.data_type, w.dims) for w in weights)

@@ -66,11 +66,7 @@ class AnchorInput:
             )
         else:
             points = cloud_points(message)
-        if (
-            fixed_frame
-            and image.frame_id
-            and self._transforms.connects(fixed_frame, image.frame_id.lstrip("/"))
-        ):
+        if self._transforms.connects(fixed_frame, image.frame_id):
             return self._transforms.lookup(image, message.header, _WAIT_S, fixed_frame).apply(points)
         if message.header.frame_id == image.frame_id:
             return points

@@ -50,7 +50,7 @@ class Findings:
         self.warnings: list[str] = []
         self._disagreements: deque[bool] = deque(maxlen=_FLOOR_FRAMES)
 
-    def note(self, frame: DepthFrame, frame_id: str, anchors_arrive: bool) -> None:
+    def note(self, frame: DepthFrame, frame_id: str, output_frame: str, anchors_arrive: bool) -> None:
         warnings = []
         floor, anchor = frame.floor_fit, frame.anchor_fit
         if frame.mount is None and anchor is None:
@@ -59,9 +59,11 @@ class Findings:
             )
         if frame.mount is None:
             warnings.append("Obstacles and the scan need a mount.")
-        if "optical" not in frame_id.lower():
+        if output_frame != frame_id:
+            warnings.append(f"The frame '{frame_id}' is not optical, so outputs are in '{output_frame}'.")
+        elif "optical" not in frame_id.lower():
             warnings.append(
-                f"The frame '{frame_id}' may not be optical: points have z forward, x right, y down."
+                f"The frame '{frame_id}' is not optical by its name. Points have z forward, y down."
             )
         if anchors_arrive and anchor is None:
             warnings.append("Too few anchor ranges are in view, or they do not agree.")

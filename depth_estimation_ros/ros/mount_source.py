@@ -2,50 +2,51 @@
 
 import math
 
+import numpy as np
 from std_msgs.msg import Header
 
 from ..errors import InputError
 from ..mount import Mount
+from ..rigid import Rigid
 from .parameters import Configuration
 from .transforms import TransformError, Transforms
 
+OPTICAL_SUFFIX = "_depth_optical"
+_BODY_FROM_OPTICAL = Rigid(Mount(1.0).floor_from_optical, np.zeros(3))
 _WAIT_S = 0.1
 
 
 class MountSource:
     def __init__(self, transforms: Transforms) -> None:
         self._transforms = transforms
-        self._floor_frame_in_use = ""
+        self._from_tf = False
         self.description = "waiting for an image"
 
-    def mount(self, header: Header, configuration: Configuration) -> Mount | None:
+    def locate(self, image: Header, configuration: Configuration) -> tuple[Mount | None, Header]:
+        """The mount, and the header for the outputs."""
         if configuration.mount:
-            return self._described(configuration.mount, "parameters")
-        floor_frame, camera_frame = configuration.node.floor_frame.lstrip("/"), header.frame_id.lstrip("/")
+            return self._described(configuration.mount, "parameters"), image
+        floor_frame = configuration.node.floor_frame
         # Once TF has given a mount, losing it fails the frame: unanchored depth would look just the same.
-        if floor_frame and (self._floor_frame_in_use or self._connected(floor_frame, camera_frame)):
-            self._floor_frame_in_use = floor_frame
-            try:
-                floor = Header(stamp=header.stamp, frame_id=floor_frame)
-                mount = self._transforms.lookup(floor, header, _WAIT_S).as_mount()
-            except TransformError as error:
-                self.description = "lost"
-                raise InputError(
-                    f"The mount is lost. Check that TF keeps up with the images. {error}"
-                ) from None
-            _require_optical(camera_frame, mount)
-            return self._described(mount, f"TF {floor_frame}")
-        self._floor_frame_in_use = ""
-        source = (
-            f"publish TF from '{floor_frame}' to '{camera_frame}'"
-            if self._transforms.installed
-            else "install tf2_ros"
+        self._from_tf = bool(floor_frame) and (
+            self._from_tf or self._transforms.connects(floor_frame, image.frame_id)
         )
-        self.description = f"none: set mount_height and mount_pitch, or {source}"
-        return None
-
-    def _connected(self, floor_frame: str, camera_frame: str) -> bool:
-        return bool(camera_frame) and self._transforms.connects(floor_frame, camera_frame)
+        if not self._from_tf:
+            other_way = f"publish TF from '{floor_frame}' to '{image.frame_id}'"
+            other_way = other_way if self._transforms.installed else "install tf2_ros"
+            self.description = f"none: set mount_height and mount_pitch, or {other_way}"
+            return None, image
+        try:
+            pose = self._transforms.lookup(Header(stamp=image.stamp, frame_id=floor_frame), image, _WAIT_S)
+        except TransformError as error:
+            self.description = "lost"
+            raise InputError(f"The mount is lost. Check that TF keeps up with the images. {error}") from None
+        optical = image
+        if _is_body_frame(image.frame_id, pose):
+            optical = Header(stamp=image.stamp, frame_id=image.frame_id + OPTICAL_SUFFIX)
+            self._transforms.broadcast(image, optical.frame_id, _BODY_FROM_OPTICAL)
+            pose = pose._replace(rotation=pose.rotation @ _BODY_FROM_OPTICAL.rotation)
+        return self._described(pose.as_mount(), f"TF {floor_frame}"), optical
 
     def _described(self, mount: Mount, source: str) -> Mount:
         pitch, roll = math.degrees(mount.pitch), math.degrees(mount.roll)
@@ -53,10 +54,7 @@ class MountSource:
         return mount
 
 
-def _require_optical(frame: str, mount: Mount) -> None:
-    """A body frame (x forward, z up) read as an optical one looks at the ceiling, and would find no obstacle."""
-    if "optical" not in frame.lower() and abs(mount.down[1]) < 0.2 and mount.down[2] < -0.2:
-        raise InputError(
-            f"The image's frame '{frame}' is not optical: its z axis points up. Set the "
-            "driver's frame_id to the optical frame, or set mount_height and mount_pitch."
-        )
+def _is_body_frame(name: str, floor_from_frame: Rigid) -> bool:
+    """Many drivers name a frame with x forward, z up. Taken as optical, it puts obstacles overhead."""
+    up = floor_from_frame.rotation[2]
+    return "optical" not in name.lower() and bool(abs(up[1]) < 0.3 and up[2] > 0.2)

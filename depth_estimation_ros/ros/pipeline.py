@@ -54,10 +54,10 @@ class Pipeline:
 
     def _process(self, message: Any) -> bool:
         """Whether the frame had a mount, and so could tell obstacles from floor."""
-        configuration, header = self._parameters.current, message.header
+        configuration = self._parameters.current
         image = decode_message(message)
         camera = self._camera.camera((image.shape[1], image.shape[0]), configuration)
-        mount = self._mounts.mount(header, configuration)
+        mount, header = self._mounts.locate(message.header, configuration)
         anchors = self._anchors.points(header, configuration.node.fixed_frame)
         self._estimator.settings = configuration.estimator
         frame = self._estimator.estimate(image, camera, mount, anchors, seconds(header.stamp))
@@ -67,7 +67,7 @@ class Pipeline:
                 header, header.frame_id + FLOOR_SUFFIX, Rigid.optical_from_floor(mount)
             )
         self._outputs.publish(messages)
-        self._findings.note(frame, header.frame_id, self._anchors.in_use)
+        self._findings.note(frame, message.header.frame_id, header.frame_id, self._anchors.in_use)
         return mount is not None
 
     def _on_image(self, message: Any) -> None:

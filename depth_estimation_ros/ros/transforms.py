@@ -34,7 +34,8 @@ class Transforms:
             self._broadcaster = tf2_ros.TransformBroadcaster(node)
 
     def connects(self, target: str, source: str) -> bool:
-        return self.installed and bool(self._buffer.can_transform(target, source, Time()))
+        frames = (target.lstrip("/"), source.lstrip("/"))
+        return self.installed and all(frames) and bool(self._buffer.can_transform(*frames, Time()))
 
     def lookup(self, target: Header, source: Header, wait: float, fixed_frame: str = "") -> Rigid:
         """From `source` at its stamp into `target` at its stamp, by way of a frame that stands still."""
