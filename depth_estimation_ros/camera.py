@@ -132,11 +132,6 @@ class Camera:
     def cropped(self, left: int, top: int, width: int, height: int) -> "Camera":
         return replace(self, width=width, height=height, cx=self.cx - left, cy=self.cy - top)
 
-    def strided(self, step: int) -> "Camera":
-        """The camera of `image[::step, ::step]`."""
-        width, height = -(-self.width // step), -(-self.height // step)
-        return Camera(width, height, self.fx / step, self.fy / step, self.cx / step, self.cy / step)
-
     def without_distortion(self) -> "Camera":
         return replace(self, distortion=(), distortion_model="plumb_bob")
 

@@ -1,5 +1,6 @@
 """The camera's topics, and the calibration that goes with each image."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..errors import InputError
 from .parameters import Configuration
 from .subscription import MatchedSubscription
 
+_INFO_WAIT_S = 0.1
 _REMEDY = (
     "Calibrate the camera with camera_calibration and remap camera_info, or set camera_info_url to a "
     "calibration file, or horizontal_fov_deg to the lens's angle."
@@ -21,6 +23,8 @@ _REMEDY = (
 class CameraInput:
     def __init__(self, node: Node, transport: str, on_image: Callable[[Any], None]) -> None:
         self._latest_info: CameraInfo | None = None
+        self._info_arrived = threading.Condition()
+        self._size = (0, 0)
         self.description = "waiting for an image"
         self.info = MatchedSubscription(node, CameraInfo, "camera_info", self._on_info)
         if transport == "compressed":
@@ -28,7 +32,15 @@ class CameraInput:
         else:
             self.images = MatchedSubscription(node, Image, "image", on_image)
 
-    def camera(self, size: tuple[int, int], configuration: Configuration) -> Camera:
+    def camera(self, size: tuple[int, int], stamp: Any, configuration: Configuration) -> Camera:
+        if size != self._size:
+            # Drivers send the image first, so the calibration for a new size is a moment behind it.
+            self._size = size
+            with self._info_arrived:
+                self._info_arrived.wait_for(
+                    lambda: self._latest_info is not None and self._latest_info.header.stamp == stamp,
+                    _INFO_WAIT_S,
+                )
         settings = configuration.node
         named_rectified = topic_is_rectified(self.images.topic)
         rectified = named_rectified if settings.rectified == "auto" else settings.rectified == "true"
@@ -52,7 +64,9 @@ class CameraInput:
         return Calibration.from_message(info)
 
     def _on_info(self, message: CameraInfo) -> None:
-        self._latest_info = message
+        with self._info_arrived:
+            self._latest_info = message
+            self._info_arrived.notify()
 
 
 def _compressed_topic(node: Node) -> str:

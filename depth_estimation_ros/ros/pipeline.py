@@ -56,7 +56,7 @@ class Pipeline:
         """Whether the frame had a mount, and so could tell obstacles from floor."""
         configuration = self._parameters.current
         image = decode_message(message)
-        camera = self._camera.camera((image.shape[1], image.shape[0]), configuration)
+        camera = self._camera.camera((image.shape[1], image.shape[0]), message.header.stamp, configuration)
         mount, header = self._mounts.locate(message.header, configuration)
         anchors = self._anchors.points(header, configuration.node.fixed_frame)
         self._estimator.settings = configuration.estimator

@@ -13,7 +13,7 @@ sizes: [[256, 192], [320, 240], [256, 192], [320, 240], [288, 160], [256, 192], 
 quality_pixels: [49152, 76800, 110592]
 max_range: 10
 mount_share: 0.55
-steps: 13000
+steps: 15000
 batch: 4
 checkpoint_steps: 400
 learning_rate: 7.0e-4
