@@ -12,7 +12,6 @@ from .arrays import Array, DepthMap, Mask, Pixels
 from .camera import Camera
 from .edges import Upsampler, find_veil
 from .errors import InputError
-from .floor import FloorFit
 from .mount import Mount
 from .network import NetworkOutput
 from .obstacles import Obstacles, Surfaces
@@ -25,8 +24,8 @@ class DepthFrame:
     camera: Camera  # a pinhole, at the size of `color` and `depth`
     color: Pixels
     mount: Mount | None
-    floor_fit: FloorFit
     anchor_fit: AnchorFit | None
+    coarse_floor: Mask  # at the network's own resolution
     _model_range: float
     _coarse: NetworkOutput
     _unknown: Mask | None
@@ -44,7 +43,7 @@ class DepthFrame:
     @cached_property
     def depth(self) -> DepthMap:
         """Metres along the optical axis. NaN: unknown. +Inf: beyond `max_range`."""
-        depth = self._upsampler.depth(self._coarse.depth, self.floor_fit.mask)
+        depth = self._upsampler.depth(self._coarse.depth, self.coarse_floor)
         depth[depth > self.max_range] = np.inf
         if self._settings.filter_edges:
             depth[self._upsampler.mask(self._veil)] = np.nan
@@ -68,7 +67,7 @@ class DepthFrame:
     @cached_property
     def floor(self) -> Mask:
         """Pixels on the mount's plane. None are without a mount."""
-        return self._upsampler.mask(self.floor_fit.mask) & np.isfinite(self.depth)
+        return self._upsampler.mask(self.coarse_floor) & np.isfinite(self.depth)
 
     @cached_property
     def preview(self) -> Pixels:
@@ -100,18 +99,13 @@ class DepthFrame:
             # The network smears the robot's own body a pixel past its outline.
             unknown = cv2.dilate(shares, np.ones((3, 3))) > 0
         veil = self._veil if self._settings.filter_edges else np.zeros_like(unknown)
-        surfaces = Surfaces(coarse.camera, coarse.depth, self.floor_fit.mask, veil, unknown)
+        spread = np.zeros_like(coarse.depth) if coarse.spread is None else coarse.spread
+        surfaces = Surfaces(coarse.camera, coarse.depth, spread, self.coarse_floor, veil, unknown)
         return Obstacles(surfaces, self.mount, self._settings, self.max_range)
-
-    @property
-    def mount_is_doubtful(self) -> bool:
-        """Whether the floor in the picture, or the anchors, contradict the mount."""
-        anchors_disagree = self.anchor_fit is not None and not 0.8 < self.anchor_fit.scale < 1.25
-        return self.mount is not None and (self.floor_fit.disagrees or anchors_disagree)
 
     @cached_property
     def _veil(self) -> Mask:
-        return find_veil(self._coarse.depth) & ~self.floor_fit.mask
+        return find_veil(self._coarse.depth) & ~self.coarse_floor
 
 
 def _finite(depth: DepthMap) -> DepthMap:

@@ -14,7 +14,7 @@ from .camera import Camera, check_image_size
 from .depth_frame import DepthFrame
 from .edges import Upsampler
 from .errors import InputError
-from .floor import fit_floor
+from .floor import MountCheck, check_mount, fit_floor
 from .model_file import ModelFile
 from .mount import Mount
 from .network import Network
@@ -71,21 +71,32 @@ class DepthEstimator:
         color = view.rectifier(image)
         require_visible_scene(color, view.rectifier.unknown)
         coarse = self.network(color, view.framing, mount)
-        floor = fit_floor(coarse, mount)
+        depth, floor = fit_floor(coarse, mount)
         points = None if anchors is None else np.asarray(anchors, np.float32)
-        anchored, anchor_fit = view.anchor_correction(floor.depth, coarse.camera, points, stamp)
-        depth = np.where(floor.mask, floor.depth, anchored) if anchor_fit else floor.depth
+        anchored, anchor_fit = view.anchor_correction(depth, coarse.camera, points, stamp)
+        depth = np.where(floor, depth, anchored) if anchor_fit else depth
         return DepthFrame(
             view.rectifier.camera,
             color,
             mount,
-            floor,
             anchor_fit,
+            floor,
             self.network.model.metadata.max_range,
             replace(coarse, depth=depth),
             view.rectifier.unknown,
             view.upsampler,
             settings,
+        )
+
+    def check_mount(self, frame: DepthFrame) -> MountCheck | None:
+        """A second opinion on the latest frame's mount, at the cost of running the network again.
+
+        A network that is told the mount obeys it, so only its view without one can show an error.
+        """
+        if frame.mount is None or self._view is None:
+            return None
+        return check_mount(
+            self.network(frame.color, self._view.framing, None), frame.coarse_floor, frame.mount
         )
 
     def _view_of(self, camera: Camera, settings: Settings) -> _View:

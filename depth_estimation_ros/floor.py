@@ -1,4 +1,4 @@
-"""Ties a network's depth to the plane that the mount gives."""
+"""Ties a network's depth to the plane that the mount gives, and checks that plane against the picture."""
 
 import math
 from dataclasses import dataclass
@@ -11,49 +11,47 @@ from .network import NetworkOutput
 
 _MIN_FLOOR_SHARE = 0.02
 _SURE = 0.9
-_LIKELY = 0.5
+_LIKELY = 0.6
 # Nearer the horizon than this, a degree of error in the mount moves the plane by a quarter of its distance.
 _FIRM_DESCENT = 0.07
 _MAX_SNAP = 0.25
-_MAX_TILT = math.radians(3)
+# What the network gets wrong by itself when it is not told the mount.
+_TILT_NOISE, _HEIGHT_NOISE = math.radians(10), 1.7
 
 
-@dataclass(frozen=True)
-class FloorFit:
-    depth: DepthMap
-    mask: Mask
-    # The floor as the network saw it, against the mount. None with too little floor in sight.
-    scale: float | None = None
-    tilt: float | None = None
-
-    @property
-    def disagrees(self) -> bool:
-        return (
-            self.scale is not None
-            and self.tilt is not None
-            and (self.tilt > _MAX_TILT or abs(math.log(self.scale)) > 0.1)
-        )
-
-
-def fit_floor(output: NetworkOutput, mount: Mount | None) -> FloorFit:
+def fit_floor(output: NetworkOutput, mount: Mount | None) -> tuple[DepthMap, Mask]:
+    """Depth scaled by the floor in it, with that floor put on the plane, and the floor's mask."""
     if mount is None or output.floor_odds is None:
-        return FloorFit(output.depth, np.zeros(output.depth.shape, bool))
+        return output.depth, np.zeros(output.depth.shape, bool)
     descent = output.camera.along(mount.down)
     # Each pixel's drop below the camera, in camera heights: 1 on the plane.
     drop = output.depth * descent / np.float32(mount.height)
-    sure = (output.floor_odds > _SURE) & (descent > _FIRM_DESCENT)
-    depth, scale, tilt = output.depth, None, None
-    if sure.mean() > _MIN_FLOOR_SHARE:
-        scale = 1 / float(np.median(drop[sure][::5]))
-        tilt = _tilt(output, sure, mount)
-        depth, drop = depth * np.float32(scale), drop * np.float32(scale)
+    sure = drop[(output.floor_odds > _SURE) & (descent > _FIRM_DESCENT)]
+    scale = np.float32(1 / np.median(sure[::5]) if sure.size > _MIN_FLOOR_SHARE * drop.size else 1)
+    depth, drop = output.depth * scale, drop * scale
     mask = (output.floor_odds > _LIKELY) & (np.abs(drop - 1) < _MAX_SNAP)
-    return FloorFit(np.divide(depth, drop, out=depth.copy(), where=mask), mask, scale, tilt)
+    return np.divide(depth, drop, out=depth, where=mask), mask
 
 
-def _tilt(output: NetworkOutput, floor: Mask, mount: Mount) -> float:
+@dataclass(frozen=True)
+class MountCheck:
+    """The floor as the network sees it unaided, against the mount."""
+
+    tilt: float  # radians
+    height_ratio: float
+
+    @property
+    def disagrees(self) -> bool:
+        return self.tilt > _TILT_NOISE or not 1 / _HEIGHT_NOISE < self.height_ratio < _HEIGHT_NOISE
+
+
+def check_mount(unaided: NetworkOutput, floor: Mask, mount: Mount) -> MountCheck | None:
+    """None with too little floor in sight."""
+    if floor.mean() < 3 * _MIN_FLOOR_SHARE:
+        return None
     rows, columns = (indices[::7] for indices in np.nonzero(floor))
-    x, y = output.camera.rays
-    rays = np.stack([x[0, columns], y[rows, 0], np.ones(len(rows))], 1)
-    normal = np.linalg.lstsq(rays, 1 / output.depth[rows, columns], rcond=None)[0]
-    return math.acos(min(1.0, float(normal @ mount.down / np.linalg.norm(normal))))
+    x, y = unaided.camera.rays
+    points = np.stack([x[0, columns], y[rows, 0], np.ones(len(rows))], 1) * unaided.depth[rows, columns, None]
+    normal = np.linalg.lstsq(points, np.ones(len(points)), rcond=None)[0]
+    height = 1 / float(np.linalg.norm(normal))
+    return MountCheck(math.acos(float(np.clip(height * normal @ mount.down, -1, 1))), height / mount.height)

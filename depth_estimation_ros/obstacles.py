@@ -15,6 +15,8 @@ from .settings import Settings
 
 MAX_POINTS = 10_000
 _MIN_NEIGHBOURS = 3
+# Too far is the worse error, so an obstacle marks this many deviations nearer than its depth.
+_CAUTION, _MAX_CAUTION = 0.6, 0.12
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Surfaces:
 
     camera: Camera
     depth: DepthMap
+    spread: Array
     floor: Mask
     veil: Mask
     unknown: Mask
@@ -41,11 +44,13 @@ class Obstacles:
         solid = ~(surfaces.floor | surfaces.veil | surfaces.unknown)
         below = heights < -settings.cliff_depth
         # A drop-off marks where the floor should have been.
-        self._depth = np.where(below, plane_depth, depth)
+        nearer = 1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION)
+        raised = ~surfaces.floor & (heights >= settings.obstacle_min_height)
+        self._depth = np.where(below, plane_depth, np.where(raised, depth * nearer, depth))
         self._ranges = self._depth * outward
         self._in_range = self._depth <= max_range
         self._drops = _without_strays(solid & below) & self._in_range
-        in_band = (heights >= settings.obstacle_min_height) & (heights <= settings.obstacle_max_height)
+        in_band = raised & (heights <= settings.obstacle_max_height)
         self._marks = (_without_strays(solid & in_band) & self._in_range) | self._drops
         self._ground = ~surfaces.unknown & (
             surfaces.floor | (solid & ~below & (heights < settings.obstacle_min_height))

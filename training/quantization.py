@@ -60,6 +60,6 @@ def activation_ranges(
     extremes = np.array(
         [[(-value.min(), value.max()) for value in session.run(names, feed)] for feed in feeds]
     )
-    # Clipping the rare loudest frame buys finer steps for all the others.
-    bounds = np.quantile(extremes, 0.8, axis=0)
+    # The loudest values carry the scale, so clipping them costs more than coarser steps do.
+    bounds = extremes.max(axis=0)
     return {name: (-float(low), float(high)) for name, (low, high) in zip(names, bounds, strict=True)}

@@ -12,7 +12,8 @@ from ..estimator import DepthEstimator
 from ..rigid import Rigid
 from .anchor_input import AnchorInput
 from .camera_input import CameraInput
-from .diagnostics import Findings, Status
+from .diagnostics import Status
+from .findings import Findings
 from .messages import FLOOR_SUFFIX, seconds
 from .mount_source import MountSource
 from .outputs import Outputs
@@ -42,7 +43,7 @@ class Pipeline:
         self._transforms = transforms
         self._is_watched = is_watched
         self._statistics = FrameStatistics()
-        self._findings = Findings()
+        self._findings = Findings(estimator)
         self._last_stamp = 0.0
         self._last_obstacles_arrival = float("-inf")
         self._worker = NewestOnlyWorker(self._work)

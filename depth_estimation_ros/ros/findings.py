@@ -1,0 +1,65 @@
+"""How far the latest frames can be trusted."""
+
+import math
+import time
+from collections import deque
+
+from ..anchors import AnchorFit
+from ..depth_frame import DepthFrame
+from ..estimator import DepthEstimator
+
+_CHECK_PERIOD_S = 2.0
+_ANCHOR_SCALES_THAT_FIT_A_MOUNT = (0.75, 1.33)
+
+
+class Findings:
+    def __init__(self, estimator: DepthEstimator) -> None:
+        self.values = {"anchor": "none", "floor": "unknown"}
+        self.warnings: list[str] = []
+        self._estimator = estimator
+        self._disagreements: deque[bool] = deque(maxlen=3)
+        self._next_check = 0.0
+
+    def note(self, frame: DepthFrame, frame_id: str, output_frame: str, anchors_arrive: bool) -> None:
+        warnings = []
+        anchor = frame.anchor_fit
+        if frame.mount is None and anchor is None:
+            warnings.append(
+                "Depth is unanchored: with no mount or anchor, its scale rests on familiar sizes."
+            )
+        if frame.mount is None:
+            warnings.append("Obstacles and the scan need a mount.")
+        elif self._floor_disagrees(frame):
+            warnings.append("The floor seen disagrees with the mount. Check its height, pitch and roll.")
+        low, high = _ANCHOR_SCALES_THAT_FIT_A_MOUNT
+        if frame.mount and anchor and not low < anchor.scale < high:
+            warnings.append("The anchors disagree with the mount. Check its height, and their frame.")
+        if anchors_arrive and anchor is None:
+            warnings.append("Too few anchor ranges are in view, or they do not agree.")
+        if output_frame != frame_id:
+            warnings.append(f"The frame '{frame_id}' is not optical, so outputs are in '{output_frame}'.")
+        elif "optical" not in frame_id.lower():
+            warnings.append(f"The frame '{frame_id}' is not optical by its name. Points have z forward.")
+        self.values["anchor"] = _described(anchor)
+        self.warnings = warnings
+
+    def _floor_disagrees(self, frame: DepthFrame) -> bool:
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + _CHECK_PERIOD_S
+            check = self._estimator.check_mount(frame)
+            self.values["floor"] = "not in sight"
+            if check:
+                tilt = math.degrees(check.tilt)
+                self.values["floor"] = (
+                    f"{check.height_ratio:.2f} times the mount's height, tilted {tilt:.0f} deg"
+                )
+                self._disagreements.append(check.disagrees)
+        # One frame can mislead; a wrong mount stays wrong.
+        return sum(self._disagreements) >= 2
+
+
+def _described(anchor: AnchorFit | None) -> str:
+    if anchor is None:
+        return "none"
+    source = f"{anchor.used} of {anchor.in_view} ranges" if anchor.used else "held"
+    return f"scale {anchor.scale:.2f}, residual {100 * anchor.residual:.1f} %, {source}"
