@@ -1,0 +1,79 @@
+import os
+from pathlib import Path
+
+import cv2
+import pytest
+from hypothesis import HealthCheck, settings
+
+from depth_estimation_ros import DepthEstimator
+from depth_estimation_ros.datasets import Frame
+from depth_estimation_ros.ros.dds import stay_on_this_machine
+from depth_estimation_ros.showcase.sample import motorcycle
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+stay_on_this_machine()
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the RGB-D sets in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """A real VGA photograph, with its camera, mount and true depth."""
+    full = motorcycle()
+    window = (slice(20, 500), slice(50, 690))
+    return Frame(
+        full.image[window].copy(),
+        full.depth[window].copy(),
+        full.camera.cropped(50, 20, 640, 480),
+        full.mount,
+    )
+
+
+@pytest.fixture(scope="session")
+def estimator():
+    return DepthEstimator(filter_edges=False)
+
+
+@pytest.fixture(scope="session")
+def reference(estimator, photo):
+    return estimator.estimate(photo.image, photo.camera).depth
+
+
+@pytest.fixture
+def photo_file(photo, tmp_path):
+    path = tmp_path / "photo.png"
+    cv2.imwrite(str(path), photo.image[..., ::-1])
+    return path
+
+
+@pytest.fixture(scope="session")
+def ros():
+    pytest.importorskip("rclpy")
+    from depth_estimation_ros.ros.client import private_ros
+
+    with private_ros():
+        yield
+
+
+@pytest.fixture
+def client(ros):
+    from node_driver import Driver
+
+    with Driver() as driver:
+        yield driver

@@ -1,0 +1,73 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from support import difference
+
+from depth_estimation_ros import DepthEstimator, InputError
+from depth_estimation_ros.backends import cpu, openvino_cpu
+from depth_estimation_ros.backends.graphs import static_graph
+from depth_estimation_ros.backends.imports import import_onnxruntime
+from depth_estimation_ros.model_file import EMBEDDED, ModelFile
+
+
+@pytest.mark.parametrize("seven_bits", [False, True])
+@pytest.mark.parametrize("backend", ["openvino", "onnxruntime"])
+def test_int8_agrees_with_the_file_in_float(photo, backend, seven_bits, monkeypatch):
+    if seven_bits:
+        monkeypatch.setattr(cpu, "_products_may_saturate", lambda: True)
+    network = DepthEstimator(backend=backend).network
+    framing = network.framing(photo.camera, "balanced")
+    plain = import_onnxruntime().InferenceSession(str(EMBEDDED))
+    (expected,) = plain.run(["depth"], network.inputs(photo.image, framing, photo.mount))
+    assert difference(network(photo.image, framing, photo.mount).depth, expected[0]) < 0.02
+    assert network.description.startswith(f"{backend} int8")
+
+
+def test_auto_falls_back_and_a_named_back_end_does_not(photo, monkeypatch):
+    monkeypatch.setattr(openvino_cpu, "import_openvino", lambda: 1 / 0)
+    automatic = DepthEstimator()
+    automatic.estimate(photo.image, photo.camera)
+    assert automatic.network.description.startswith("onnxruntime")
+    with pytest.raises(InputError, match="openvino failed"):
+        DepthEstimator(backend="openvino").estimate(photo.image, photo.camera)
+
+
+def test_output_that_is_not_finite_fails_the_frame(photo, tmp_path):
+    model = ModelFile.open().graph()
+    (bias,) = (tensor for tensor in model.graph.initializer if tensor.name == "head.scores.bias")
+    bias.CopyFrom(onnx.numpy_helper.from_array(np.full(bias.dims, np.nan, np.float32), bias.name))
+    onnx.save(model, tmp_path / "broken.onnx")
+    with pytest.raises(InputError, match="not finite"):
+        DepthEstimator(tmp_path / "broken.onnx", backend="onnxruntime").estimate(photo.image, photo.camera)
+
+
+def test_the_runtimes_write_no_ids_and_need_no_torch(tmp_path):
+    script = """
+import sys, numpy as np
+from depth_estimation_ros import Camera, DepthEstimator
+image = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
+for backend in ("openvino", "onnxruntime"):
+    DepthEstimator(backend=backend).estimate(image, Camera.from_fov(64, 48, 60))
+assert not {"torch", "rclpy", "openvino_telemetry"} & set(sys.modules)
+"""
+    # Both runtimes keep quiet by themselves when they find CI's variables, which would hide a leak.
+    subprocess.run(
+        [sys.executable, "-c", script], env={"HOME": str(tmp_path), "PATH": os.environ["PATH"]}, check=True
+    )
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("size", [(320, 240), (368, 208)])
+def test_the_model_builds_with_tensorrt(size):
+    tensorrt = pytest.importorskip("tensorrt_rtx")
+    logger = tensorrt.Logger(tensorrt.Logger.ERROR)
+    builder = tensorrt.Builder(logger)
+    network = builder.create_network(1 << int(tensorrt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
+    parser = tensorrt.OnnxParser(network, logger)
+    assert parser.parse(static_graph(ModelFile.open().graph(), size).SerializeToString()), parser.get_error(0)
+    assert tuple(network.get_output(0).shape) == (1, size[1] // 2, size[0] // 2)
+    assert builder.build_serialized_network(network, builder.create_builder_config()).nbytes > 1e6

@@ -1,0 +1,97 @@
+"""Holds the files around the code to it: layers, parameters, docs, and other stacks' settings."""
+
+import ast
+import re
+import subprocess
+import sys
+from dataclasses import fields
+
+import pytest
+import yaml
+from support import ROOT
+
+from depth_estimation_ros.node_settings import DECLARATIONS
+
+PACKAGE = ROOT / "depth_estimation_ros"
+ROS = {"rclpy", "tf2_ros", "sensor_msgs", "std_msgs", "geometry_msgs", "diagnostic_msgs", "rcl_interfaces"}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.split(".")[0]
+
+
+def config(name):
+    return yaml.safe_load((ROOT / "config" / name).read_text())
+
+
+def test_imports_point_inwards():
+    for path in PACKAGE.rglob("*.py"):
+        layer, names = path.relative_to(PACKAGE).parts[0], set(imported(path))
+        assert "torch" not in names, path
+        assert layer == "ros" or not names & ROS, path
+        assert layer in ("cli", "showcase") or not names & {"ros", "cli", "depth_estimation_training"}, path
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, depth_estimation_ros.cli.main; print({'numpy', 'cv2', 'onnx'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_parameters_file_and_the_docs_give_every_setting():
+    text, docs = (ROOT / "config/mono_depth.yaml").read_text(), (ROOT / "docs/node.md").read_text()
+    defaults = {name: entry.default for name, entry in DECLARATIONS.items() if entry.default is not None}
+    assert config("mono_depth.yaml")["/**"]["ros__parameters"] == defaults
+    for name, entry in DECLARATIONS.items():
+        assert f"{name}:" in text
+        assert entry.description in text
+        shown = "unset" if entry.default in (None, "") else f"`{str(entry.default).lower()}`"
+        assert f"| `{name}` | {shown} |" in docs
+
+
+def test_the_docs_give_every_recipe_key():
+    from depth_estimation_training.recipe import Recipe
+
+    docs = (ROOT / "docs/training.md").read_text()
+    assert [entry.name for entry in fields(Recipe) if f"`{entry.name}`" not in docs] == []
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_shipped_settings_name_only_our_topics():
+    outputs = pytest.importorskip("depth_estimation_ros.ros.outputs").OUTPUTS
+    for path in (ROOT / "config").iterdir():
+        for topic in re.findall(r"(?:\btopic|point_cloud_topic|Value): /?(depth/\w+)", path.read_text()):
+            assert topic in {*outputs, "depth/stop"}, path
+    displays = config("mono_depth.rviz")["Visualization Manager"]["Displays"]
+    for display in (display for display in displays if "Topic" in display):
+        assert display["Class"].endswith(outputs[display["Topic"]["Value"]].kind.__name__)
+
+
+def test_the_costmap_lets_floor_and_obstacles_through():
+    layer = config("nav2_costmap.yaml")["local_costmap"]["local_costmap"]["ros__parameters"]["depth_layer"]
+    sources = {layer[name]["topic"]: layer[name] for name in layer["observation_sources"].split()}
+    roles = {topic: (source["marking"], source["clearing"]) for topic, source in sources.items()}
+    assert roles == {"/depth/obstacles": (True, False), "/depth/clearing": (False, True)}
+    for limits in (layer, *sources.values()):
+        assert (
+            limits["min_obstacle_height"]
+            < 0
+            < DECLARATIONS["obstacle_max_height"].default
+            < limits["max_obstacle_height"]
+        )
+
+
+def test_silence_locks_the_multiplexer_behind_the_collision_monitor():
+    mux = config("twist_mux.yaml")["twist_mux"]["ros__parameters"]
+    monitor = config("nav2_collision_monitor.yaml")["collision_monitor"]["ros__parameters"]
+    assert mux["topics"]["navigation"]["topic"] == monitor["cmd_vel_out_topic"]
+    assert mux["locks"]["depth"]["priority"] > mux["topics"]["navigation"]["priority"]
+    assert mux["locks"]["depth"]["timeout"] > 0

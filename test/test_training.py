@@ -1,0 +1,147 @@
+import subprocess
+import time
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import torch
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BIN, difference, run
+
+from depth_estimation_ros import Camera, DepthEstimator, InputError, Mount
+from depth_estimation_ros.datasets import Frame
+from depth_estimation_ros.model_file import ModelFile
+from depth_estimation_training.networks import DepthNetwork
+from depth_estimation_training.networks.dinov2 import Dinov2
+from depth_estimation_training.planes import floor_labels
+from depth_estimation_training.recipe import Recipe
+from depth_estimation_training.run_folder import CHECKPOINT, Checkpoint
+from depth_estimation_training.trainer import Trainer
+from depth_estimation_training.views import random_view
+
+TINY = Recipe.load("default").to_mapping() | {
+    "encoder": {"name": "dinov2", "width": 64, "blocks": 4, "frozen_blocks": 0},
+    "pretrained": "",
+    "sizes": [[64, 48]],
+    "quality_pixels": [3072, 3072, 3072],
+    "steps": 120,
+    "warmup_steps": 5,
+    "checkpoint_steps": 40,
+}
+
+
+@pytest.fixture(scope="module")
+def frames(photo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("frames")
+    cv2.imwrite(str(folder / "rgb.png"), photo.image[::4, ::4, ::-1])
+    cv2.imwrite(str(folder / "depth.png"), (1000 * photo.depth[::4, ::4]).astype(np.uint16))
+    camera = photo.camera.resized(160, 120)
+    lens = f"{camera.fx},{camera.fy},{camera.cx},{camera.cy}"
+    (folder / "frames.csv").write_text(
+        f"image,depth,fx,fy,cx,cy\nrgb.png,depth.png,{lens}\ngone.png,depth.png,{lens}\n"
+    )
+    (folder / "tiny.yaml").write_text(yaml.safe_dump(TINY))
+    return folder
+
+
+def train_command(frames, out):
+    return [BIN / "mono-depth", "train", frames / "tiny.yaml", "--data", frames, "--out", out]
+
+
+@pytest.fixture(scope="module")
+def finished(frames):
+    result = subprocess.run(train_command(frames, frames / "run"), capture_output=True, text=True, check=True)
+    assert result.stderr.count("gone.png") == 1
+    return frames / "run"
+
+
+def test_a_killed_run_resumes_to_the_same_weights(frames, finished, tmp_path):
+    with subprocess.Popen(train_command(frames, tmp_path)) as process:
+        while not (tmp_path / CHECKPOINT).exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert Checkpoint.load(tmp_path).step < TINY["steps"]
+    subprocess.run(train_command(frames, tmp_path), check=True)
+    resumed, whole = Checkpoint.load(tmp_path).weights, Checkpoint.load(finished).weights
+    assert all(torch.allclose(resumed[name], whole[name], atol=1e-5) for name in whole)
+
+
+def test_a_run_learns_and_exports_a_model_that_runs(finished, photo, tmp_path):
+    assert run("export", finished, "--out", tmp_path / "tiny.onnx").exit_code == 0
+    depth = (
+        DepthEstimator(tmp_path / "tiny.onnx", filter_edges=False).estimate(photo.image, photo.camera).depth
+    )
+    truth = np.where(photo.depth > 0, photo.depth, np.nan)
+    assert difference(depth, truth) < 0.85 * difference(np.nanmedian(truth), truth)
+
+
+def test_another_recipe_never_overwrites_a_run(frames, finished):
+    with pytest.raises(InputError, match="another recipe"):
+        Trainer(replace(Recipe.from_mapping(TINY), seed=1), [frames], finished)
+
+
+def test_a_loss_that_is_not_finite_saves_nothing(frames, tmp_path):
+    trainer = Trainer(Recipe.from_mapping(TINY | {"checkpoint_steps": 1}), [frames], tmp_path)
+    trainer.network.head.scores.bias.data.fill_(np.nan)
+    with pytest.raises(InputError, match="finite"):
+        list(trainer.run())
+    assert not (tmp_path / CHECKPOINT).exists()
+
+
+def test_the_embedded_model_loads_back_for_fine_tuning(frames, photo, estimator, tmp_path):
+    recipe = replace(Recipe.from_mapping(ModelFile.open().metadata.recipe), batch=1, sizes=((64, 48),))
+    trainer = Trainer(recipe, [frames], tmp_path, init="embedded")
+    framing = estimator.network.framing(photo.camera, "balanced")
+    inputs = estimator.network.inputs(photo.image, framing, photo.mount)
+    depth = trainer.network(*map(torch.from_numpy, inputs.values()))[0].detach().numpy()[0]
+    assert difference(depth, estimator.network(photo.image, framing, photo.mount).depth) < 0.02
+    before = trainer.network.encoder.blocks[-1].expand.weight.clone()
+    next(trainer.run())
+    assert not torch.equal(before, trainer.network.encoder.blocks[-1].expand.weight)
+
+
+def test_the_encoder_computes_what_transformers_does(tmp_path):
+    from transformers import Dinov2Config, Dinov2Model
+
+    torch.manual_seed(0)
+    config = Dinov2Config(
+        hidden_size=128, num_hidden_layers=4, num_attention_heads=2, image_size=518, layerscale_value=3.0
+    )
+    theirs = Dinov2Model(config).eval()
+    theirs.save_pretrained(tmp_path)
+    ours = Dinov2(1, width=128, blocks=4)
+    ours.load_pretrained(str(tmp_path))
+    image = torch.randn(1, 3, 592, 592)
+    patches = image.unflatten(3, (37, 16)).unflatten(2, (37, 16)).permute(0, 2, 4, 1, 3, 5).flatten(0, 2)
+    small = torch.nn.functional.interpolate(patches, (14, 14), mode="bicubic")
+    small = small.view(37, 37, 3, 14, 14).permute(2, 0, 3, 1, 4).reshape(1, 3, 518, 518)
+    with torch.no_grad():
+        expected = ours.tap_norms[2](theirs(small, output_hidden_states=True).hidden_states[3])[:, 1:]
+        assert torch.allclose(ours(image, torch.ones(1, 1, 37, 37))[2].flatten(2).mT, expected, atol=1e-3)
+
+
+@given(st.integers(0, 9999), st.sampled_from([(64, 48), (96, 48), (48, 64)]))
+def test_an_augmented_floor_still_lies_on_its_mount(seed, size):
+    camera, mount = Camera(320, 240, 260, 262, 165, 115), Mount(0.5, 0.8, 0.1)
+    frame = Frame(np.zeros((240, 320, 3), np.uint8), mount.height / camera.along(mount.down), camera, mount)
+    view = random_view(frame, size, 2, np.random.default_rng(seed))
+    assert (view.depth > 0).mean() > 0.6
+    assert (floor_labels(view, view.mount)[view.depth > 0] == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"lerning_rate": 1}, "Did you mean 'learning_rate'"),
+        ({"batch": 1.5}, "value like"),
+        ({"sizes": [[100, 100]]}, "multiples of 16"),
+        ({"head": {"name": "bin"}}, "Did you mean 'bins'"),
+        ({"head": {"name": "bins", "neerest": 1}}, "Did you mean 'nearest'"),
+    ],
+)
+def test_mistakes_in_a_recipe_are_named(change, reason):
+    with pytest.raises(InputError, match=reason):
+        DepthNetwork(Recipe.from_mapping(TINY | change))
