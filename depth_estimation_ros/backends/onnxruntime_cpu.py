@@ -18,7 +18,10 @@ class CpuRunner:
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between frames
         graph = static_graph(model.graph(), size, plan).SerializeToString()
-        self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        # That fusion turns each MatMul into a float Gemm before the int8 kernels are matched.
+        self._session = runtime.InferenceSession(
+            graph, options, ["CPUExecutionProvider"], disabled_optimizers=["MatMulAddFusion"]
+        )
         self._outputs = model.outputs
         self.description = f"onnxruntime {plan.precision}"
 
