@@ -16,10 +16,11 @@ def test_depth_is_in_true_metres(photo, estimator, reference):
 
 
 @pytest.mark.parametrize("window", [(106, 80, 427, 320), (0, 60, 640, 360), (140, 0, 360, 480)])
-def test_crops_and_other_shapes_keep_the_scale(photo, estimator, reference, window):
+def test_crops_and_other_shapes_keep_the_mounted_scale(photo, estimator, window):
+    reference = estimator.estimate(photo.image, photo.camera, photo.mount).depth
     left, top, width, height = window
     crop = np.s_[top : top + height, left : left + width]
-    depth = estimator.estimate(photo.image[crop], photo.camera.cropped(*window)).depth
+    depth = estimator.estimate(photo.image[crop], photo.camera.cropped(*window), photo.mount).depth
     assert np.median(depth / reference[crop]) == pytest.approx(1, abs=0.1)
 
 

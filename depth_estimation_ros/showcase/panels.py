@@ -34,7 +34,7 @@ def cloud_view(cloud: Array, shape: tuple[int, ...]) -> Pixels:
     points = cloud[np.isfinite(cloud[..., 2])]
     if not len(points):
         return canvas
-    turn = cv2.Rodrigues(np.array([0.3, 0.0, 0.0]))[0] @ cv2.Rodrigues(np.array([0.0, -0.45, 0.0]))[0]
+    turn = cv2.Rodrigues(np.array([0.08, 0.0, 0.0]))[0] @ cv2.Rodrigues(np.array([0.0, -0.25, 0.0]))[0]
     turned = points[:, :3] @ turn.T
     low, high = np.percentile(turned[:, :2], (0.5, 99.5), axis=0)
     zoom = 0.95 * np.min(np.array([_WIDTH, height]) / np.maximum(high - low, 1e-3))
@@ -68,7 +68,7 @@ def _canvas(shape: tuple[int, ...]) -> tuple[Pixels, int]:
 
 
 def _dots(canvas: Pixels, positions: Array, colours: Array) -> None:
-    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+    corners = np.indices((3, 3)).reshape(2, -1).T - 1
     x, y = (positions[:, None] + corners).reshape(-1, 2).T
     inside = (x >= 0) & (x < canvas.shape[1]) & (y >= 0) & (y < canvas.shape[0])
     canvas[y[inside], x[inside]] = colours.repeat(len(corners), 0)[inside]
