@@ -16,24 +16,28 @@ from .files import write_bytes
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 _MAX_FILE_BYTES = 1 << 30
+_JPEG_END = b"\xff\xd9"
 
 
 def _decode(data: bytes | memoryview, flags: int) -> Array:
+    stream = io.BytesIO(data)
     # Pillow reads the header alone, so that an oversized picture is refused before it is allocated.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            size = Image.open(io.BytesIO(data), formats=_FORMATS).size
+            header = Image.open(stream, formats=_FORMATS)
     except Image.DecompressionBombError:
         raise InputError(
             "The picture is far over the limit of 64 megapixels. Lower its resolution."
         ) from None
     except (OSError, ValueError, SyntaxError):
         raise InputError(f"The data is not a picture in a known format. Use {', '.join(_FORMATS)}.") from None
-    check_image_size(*size)
+    check_image_size(*header.size)
+    # OpenCV 4 fills the rest of a JPEG that lacks its end mark with grey, where obstacles would be missed.
+    cut_short = header.format == "JPEG" and _JPEG_END not in stream.read()
     # A calibration describes the sensor's own rows and columns, so an EXIF rotation must not be applied.
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_IGNORE_ORIENTATION)
-    if pixels is None:
+    if cut_short or pixels is None:
         raise InputError("The picture is damaged or cut short. Check its source.")
     return pixels
 

@@ -21,7 +21,10 @@ def test_int8_agrees_with_the_file_in_float(photo, backend, seven_bits, monkeypa
         monkeypatch.setattr(cpu, "_products_may_saturate", lambda: True)
     network = DepthEstimator(backend=backend).network
     framing = network.framing(photo.camera, "balanced")
-    plain = import_onnxruntime().InferenceSession(str(EMBEDDED))
+    runtime = import_onnxruntime()
+    options = runtime.SessionOptions()
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    plain = runtime.InferenceSession(str(EMBEDDED), options)
     (expected,) = plain.run(["depth"], network.inputs(photo.image, framing, photo.mount))
     assert difference(network(photo.image, framing, photo.mount).depth, expected[0]) < 0.02
     assert network.description.startswith(f"{backend} int8")

@@ -56,6 +56,8 @@ def activation_ranges(
     runtime = import_onnxruntime()
     options = runtime.SessionOptions()
     options.log_severity_level = 3
+    # ONNX Runtime 1.23 breaks the graph when it moves a Transpose across an int8 weight.
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = runtime.InferenceSession(probe.SerializeToString(), options, ["CPUExecutionProvider"])
     extremes = np.array(
         [[(-value.min(), value.max()) for value in session.run(names, feed)] for feed in feeds]
