@@ -103,6 +103,10 @@ class Camera:
     def matrix(self) -> Array:
         return np.array([[self.fx, 0.0, self.cx], [0.0, self.fy, self.cy], [0.0, 0.0, 1.0]])
 
+    @property
+    def projection(self) -> Array:
+        return np.hstack([self.matrix, np.zeros((3, 1))])
+
     @cached_property
     def rays(self) -> tuple[Array, Array]:
         """x/z for each column and y/z for each row of a pinhole, shaped to broadcast over an image."""
@@ -135,11 +139,14 @@ class Camera:
     def without_distortion(self) -> "Camera":
         return replace(self, distortion=(), distortion_model="plumb_bob")
 
+    def has_shape_of(self, width: int, height: int) -> bool:
+        return abs(width * self.height / (height * self.width) - 1) <= 0.01
+
     def fitted_to(self, width: int, height: int) -> "Camera":
         """This camera for an image that is a scaled copy of the calibrated one."""
         if (width, height) == self.size:
             return self
-        if abs(width * self.height / (height * self.width) - 1) > 0.01:
+        if not self.has_shape_of(width, height):
             raise InputError(
                 f"The image is {width}x{height}, but the calibration is for {self.width}x{self.height}, "
                 "which has another shape. Calibrate the camera at the resolution that it runs at."

@@ -43,9 +43,9 @@ class Obstacles:
         plane_depth = mount.height / np.maximum(-up, 1e-6)
         solid = ~(surfaces.floor | surfaces.veil | surfaces.unknown)
         below = heights < -settings.cliff_depth
-        # A drop-off marks where the floor should have been.
         nearer = 1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION)
         raised = ~surfaces.floor & (heights >= settings.obstacle_min_height)
+        # A drop-off marks where the floor should have been.
         self._depth = np.where(below, plane_depth, np.where(raised, depth * nearer, depth))
         self._ranges = self._depth * outward
         self._in_range = self._depth <= max_range

@@ -71,7 +71,7 @@ def _folded(camera: Camera) -> Mask:
 
 def _fitted_mask(mask: Mask, camera: Camera) -> Array:
     rows, columns = mask.shape
-    if abs(columns * camera.height / (rows * camera.width) - 1) > 0.01:
+    if not camera.has_shape_of(columns, rows):
         raise InputError(
             f"self_mask is {columns}x{rows}, which is not the shape of the {camera.width}x{camera.height} "
             "image. Paint it over a frame of this camera."

@@ -59,6 +59,6 @@ def write_camera(path: Path, camera: Camera) -> None:
         "distortion_model": "plumb_bob",
         "distortion_coefficients": matrix(np.zeros((1, 5))),
         "rectification_matrix": matrix(np.eye(3)),
-        "projection_matrix": matrix(np.hstack([camera.matrix, np.zeros((3, 1))])),
+        "projection_matrix": matrix(camera.projection),
     }
     write_bytes(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None).encode())

@@ -48,7 +48,7 @@ def camera_info_message(camera: Camera, header: Header) -> CameraInfo:
         d=list(camera.distortion) or [0.0] * 5,
         k=camera.matrix.ravel(),
         r=np.eye(3).ravel(),
-        p=np.hstack([camera.matrix, np.zeros((3, 1))]).ravel(),
+        p=camera.projection.ravel(),
     )
 
 
