@@ -16,7 +16,7 @@ import numpy as np
 
 from depth_estimation_ros import DepthEstimator
 from depth_estimation_ros.datasets import Frame, list_frames
-from depth_estimation_ros.offline.evaluation import Evaluation, Protocol
+from depth_estimation_ros.offline.evaluation import Protocol, score_frame, summarise
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from bag_writing import moment, write_bag
@@ -37,10 +37,8 @@ def strange(frame):
 
 
 def abs_rel(model, frames, mounted=False):
-    evaluation = Evaluation(DepthEstimator(model), Protocol(mounted, eigen_crop=True))
-    for frame in frames:
-        evaluation.add(frame)
-    return evaluation.summary()["abs_rel"]
+    estimator, protocol = DepthEstimator(model), Protocol(mounted, eigen_crop=True)
+    return summarise(score_frame(frame, estimator, protocol) for frame in frames)["abs_rel"]
 
 
 def main(source, folder, supervision, *options):

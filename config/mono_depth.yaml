@@ -56,6 +56,8 @@
     obstacle_max_height: 1.5
     # Metres. Ground this far below the floor is a drop-off.
     cliff_depth: 0.1
+    # Frames a second to work on, at most. Unset: as many as it can.
+    # max_rate: 10.0
     # Seconds without obstacles after which depth/stop turns true.
     stale_after: 0.5
 

@@ -17,6 +17,7 @@ from .network import NetworkOutput
 from .obstacles import Obstacles, Surfaces
 from .pictures import colour_map
 from .settings import Settings
+from .visibility import Visibility
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class DepthFrame:
     coarse_floor: Mask  # at the network's own resolution
     _model_range: float
     _coarse: NetworkOutput
-    _unknown: Mask | None
+    _visibility: Visibility
     _upsampler: Upsampler
     _settings: Settings
 
@@ -40,6 +41,10 @@ class DepthFrame:
     def max_range(self) -> float:
         return min(self._settings.max_range or self._model_range, 1e6)
 
+    @property
+    def network_seconds(self) -> float:
+        return self._coarse.seconds
+
     @cached_property
     def depth(self) -> DepthMap:
         """Metres along the optical axis. NaN: unknown. +Inf: beyond `max_range`."""
@@ -47,8 +52,8 @@ class DepthFrame:
         depth[depth > self.max_range] = np.inf
         if self._settings.filter_edges:
             depth[self._upsampler.mask(self._veil)] = np.nan
-        if self._unknown is not None:
-            depth[self._unknown] = np.nan
+        if self._visibility.unknown is not None:
+            depth[self._visibility.unknown] = np.nan
         return depth
 
     @cached_property
@@ -93,14 +98,7 @@ class DepthFrame:
                 "Obstacles need the camera's mount: pass mount=Mount(height, pitch). A model with no floor "
                 "output must also have seen the floor, or be given anchors."
             )
-        coarse = self._coarse
-        unknown = np.zeros(coarse.depth.shape, bool)
-        if self._unknown is not None:
-            shares = cv2.resize(
-                self._unknown.view(np.uint8) * np.uint8(255), coarse.camera.size, interpolation=cv2.INTER_AREA
-            )
-            # The network smears the robot's own body a pixel past its outline.
-            unknown = cv2.dilate(shares, np.ones((3, 3))) > 0
+        coarse, unknown = self._coarse, self._visibility.coarse_unknown
         veil = self._veil if self._settings.filter_edges else np.zeros_like(unknown)
         spread = np.zeros_like(coarse.depth) if coarse.spread is None else coarse.spread
         surfaces = Surfaces(coarse.camera, coarse.depth, spread, self.coarse_floor, veil, unknown)

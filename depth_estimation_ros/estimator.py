@@ -14,7 +14,7 @@ from .camera import Camera, check_image_size
 from .depth_frame import DepthFrame
 from .edges import Upsampler
 from .errors import InputError
-from .floor import MountCheck, check_mount, fit_floor
+from .floor import MIN_CHECKED_SHARE, MountCheck, check_mount, fit_floor
 from .floor_finder import FloorFinder
 from .model_file import ModelFile
 from .mount import Mount
@@ -22,7 +22,7 @@ from .network import Network
 from .network_inputs import Framing
 from .rectifier import Rectifier
 from .settings import Settings
-from .visibility import read_self_mask, require_visible_scene
+from .visibility import Visibility, read_self_mask
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class _View:
     rectifier: Rectifier
     framing: Framing
     upsampler: Upsampler
+    visibility: Visibility
     floor_finder: FloorFinder
     anchor_correction: AnchorCorrection
 
@@ -71,7 +72,7 @@ class DepthEstimator:
         image = _as_rgb(image)
         view = self._view_of(camera.fitted_to(image.shape[1], image.shape[0]), settings)
         color = view.rectifier(image)
-        require_visible_scene(color, view.rectifier.unknown)
+        view.visibility.require_scene(color)
         coarse = self.network(color, view.framing, mount)
         depth, floor, is_scaled = coarse.depth, np.zeros(coarse.depth.shape, bool), True
         if mount and coarse.floor_odds is not None:
@@ -89,7 +90,7 @@ class DepthEstimator:
             floor,
             self.network.model.metadata.max_range,
             replace(coarse, depth=depth),
-            view.rectifier.unknown,
+            view.visibility,
             view.upsampler,
             settings,
         )
@@ -100,6 +101,8 @@ class DepthEstimator:
         A network that is told the mount obeys it, so only its view without one can show an error.
         """
         if frame.mount is None or self._view is None or "plane" not in self.network.model.inputs:
+            return None
+        if frame.coarse_floor.mean() < MIN_CHECKED_SHARE:
             return None
         return check_mount(
             self.network(frame.color, self._view.framing, None), frame.coarse_floor, frame.mount
@@ -113,7 +116,10 @@ class DepthEstimator:
             framing, stride = metadata.framing(rectifier.camera, settings.quality), metadata.output_stride
             coarse_size = (framing.content.width // stride, framing.content.height // stride)
             upsampler = Upsampler(coarse_size, rectifier.camera.size)
-            self._view = _View(key, rectifier, framing, upsampler, FloorFinder(), AnchorCorrection())
+            visibility = Visibility(rectifier.unknown, coarse_size)
+            self._view = _View(
+                key, rectifier, framing, upsampler, visibility, FloorFinder(), AnchorCorrection()
+            )
         return self._view
 
 

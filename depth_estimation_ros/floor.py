@@ -10,6 +10,7 @@ from .mount import Mount
 from .network import NetworkOutput
 
 MIN_FLOOR_SHARE = 0.02
+MIN_CHECKED_SHARE = 0.06
 _SURE = 0.9
 _LIKELY = 0.6
 # Nearer the horizon than this, a degree of error in the mount moves the plane by a quarter of its distance.
@@ -43,10 +44,7 @@ class MountCheck:
         return self.tilt > _TILT_NOISE or not 1 / _HEIGHT_NOISE < self.height_ratio < _HEIGHT_NOISE
 
 
-def check_mount(unaided: NetworkOutput, floor: Mask, mount: Mount) -> MountCheck | None:
-    """None with too little floor in sight."""
-    if floor.mean() < 3 * MIN_FLOOR_SHARE:
-        return None
+def check_mount(unaided: NetworkOutput, floor: Mask, mount: Mount) -> MountCheck:
     rows, columns = (indices[::7] for indices in np.nonzero(floor))
     x, y = unaided.camera.rays
     points = np.stack([x[0, columns], y[rows, 0], np.ones(len(rows))], 1) * unaided.depth[rows, columns, None]

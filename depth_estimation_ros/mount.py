@@ -45,6 +45,9 @@ class Mount:
         x, y, z = (float(value) for value in down)
         return cls(float(height), math.atan2(z, math.hypot(x, y)), math.atan2(x, y))
 
+    def as_settings(self) -> dict[str, float]:
+        return {f"mount_{name}": value for name, value in vars(self).items()}
+
     @property
     def down(self) -> Array:
         """The unit vector towards the floor, in the optical frame."""

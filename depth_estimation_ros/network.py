@@ -1,5 +1,6 @@
 """Runs a model file on a pinhole image."""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ class NetworkOutput:
     depth: DepthMap
     spread: Array | None  # one standard deviation, as a share of depth
     floor_odds: Array | None
+    seconds: float = 0.0  # in the runtime alone
 
 
 class Network:
@@ -34,10 +36,13 @@ class Network:
         return self.runner.description
 
     def __call__(self, image: Pixels, framing: Framing, mount: Mount | None) -> NetworkOutput:
-        outputs = self.runner(framing.input_size)(self.model.feed(image, framing, mount))
+        runner, inputs = self.runner(framing.input_size), self.model.feed(image, framing, mount)
+        started = time.perf_counter()
+        outputs = runner(inputs)
+        seconds = time.perf_counter() - started
         maps = {name: framing.without_padding(output[0]) for name, output in outputs.items()}
         depth = maps["depth"]
         if not all(np.isfinite(values).all() for values in maps.values()) or depth.min() <= 0:
             raise InputError("The network's output is not finite. Try another back end, or export it again.")
         camera = framing.content.resized(depth.shape[1], depth.shape[0])
-        return NetworkOutput(camera, depth, maps.get("spread"), maps.get("floor"))
+        return NetworkOutput(camera, depth, maps.get("spread"), maps.get("floor"), seconds)

@@ -24,6 +24,7 @@ class NodeSettings(Declarations):
     )
     floor_frame: str = setting("base_footprint", "A TF frame whose z = 0 is the floor or table. Empty: none.")
     fixed_frame: str = setting("odom", "A TF frame that stands still, to carry anchors to the image's time.")
+    max_rate: float | None = setting(None, "Frames a second to work on, at most. Unset: as many as it can.")
     stale_after: float = setting(0.5, "Seconds without obstacles after which depth/stop turns true.")
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager.", live=False)
 

@@ -24,20 +24,33 @@ def read_self_mask(path: str) -> Mask:
     return mask
 
 
-def require_visible_scene(image: Pixels, unknown: Mask | None) -> None:
-    """A network makes up a room for a blank picture, and that room would be reported as free space."""
-    grey = shrink(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _THUMBNAIL).astype(np.float32)
-    # The outer pixels are left out: a blank rim around the image is no detail.
-    detail = np.abs(grey - cv2.blur(grey, (3, 3)))[2:-2, 2:-2]
-    grey = grey[2:-2, 2:-2]
-    if unknown is not None:
-        near_unknown = cv2.dilate(shrink(unknown.view(np.uint8) * np.uint8(255), _THUMBNAIL), np.ones((3, 3)))
-        seen = near_unknown[2:-2, 2:-2] == 0
-        grey, detail = grey[seen], detail[seen]
-    # The tenth highest, so that a hot pixel or a speck decides nothing.
-    if grey.size < 10 or np.sort(grey, axis=None)[-10] < _MIN_BRIGHTNESS:
-        raise BlindFrameError("The image is black. Uncover the lens, add light, or raise the exposure.")
-    if np.sort(detail, axis=None)[-10] < _MIN_DETAIL:
-        raise BlindFrameError(
-            "The image shows no detail. The lens may be covered, dazzled or against a wall."
-        )
+class Visibility:
+    """`unknown` marks the pixels that the lens did not see, or that show the robot itself."""
+
+    def __init__(self, unknown: Mask | None, coarse_size: tuple[int, int] = _THUMBNAIL) -> None:
+        self.unknown = unknown
+        # The network smears the robot's own body a pixel past its outline.
+        self.coarse_unknown = _near(unknown, coarse_size)
+        self._judged = np.zeros(_THUMBNAIL[::-1], bool)
+        # The outer pixels are left out: a blank rim around the image is no detail.
+        self._judged[2:-2, 2:-2] = ~_near(unknown, _THUMBNAIL)[2:-2, 2:-2]
+
+    def require_scene(self, image: Pixels) -> None:
+        """A network makes up a room for a blank picture, and that room would be reported as free space."""
+        thumbnail = shrink(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _THUMBNAIL).astype(np.float32)
+        grey, detail = thumbnail[self._judged], np.abs(thumbnail - cv2.blur(thumbnail, (3, 3)))[self._judged]
+        # The tenth highest, so that a hot pixel or a speck decides nothing.
+        if grey.size < 10 or np.sort(grey)[-10] < _MIN_BRIGHTNESS:
+            raise BlindFrameError("The image is black. Uncover the lens, add light, or raise the exposure.")
+        if np.sort(detail)[-10] < _MIN_DETAIL:
+            raise BlindFrameError(
+                "The image shows no detail. The lens may be covered, dazzled or against a wall."
+            )
+
+
+def _near(mask: Mask | None, size: tuple[int, int]) -> Mask:
+    """At another size, the pixels that touch the mask, and their neighbours."""
+    if mask is None:
+        return np.zeros(size[::-1], bool)
+    shares = cv2.resize(mask.view(np.uint8) * np.uint8(255), size, interpolation=cv2.INTER_AREA)
+    return cv2.dilate(shares, np.ones((3, 3))) > 0

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from depth_estimation_ros.bags.prediction import MESSAGES, BagWriter
 from depth_estimation_ros.bags.storage import Record
+from depth_estimation_ros.bags.writing import MESSAGES, BagWriter
 from depth_estimation_ros.optical import BODY_FROM_OPTICAL
 from depth_estimation_ros.reprojection import depth_points
 from depth_estimation_ros.rigid import Rigid

@@ -3,7 +3,6 @@
 import array
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
@@ -25,7 +24,6 @@ def floats(message):
 class Driver(Client):
     def __init__(self):
         super().__init__(history=20)
-        self.subscribe("/diagnostics", DiagnosticArray)
 
     def run(self, *topics, arguments=(), command=(str(BIN / "mono_depth_node"),), **parameters):
         self.start_node(parameters, arguments, command)
@@ -52,20 +50,7 @@ class Driver(Client):
         return self.exchange(send, self.topics)
 
     def status(self, text, send=lambda: None):
-        """The values of the next diagnostics that mention `text`."""
-
-        def found():
-            for report in self.received["/diagnostics"]:
-                for status in report.status:
-                    values = {entry.key: entry.value for entry in status.values}
-                    values |= {"message": status.message, "level": status.level}
-                    if status.name.startswith(self.namespace[1:]) and text in str(values):
-                        return values
-            return None
-
-        self.received["/diagnostics"].clear()
-        self.repeat_until(send, found, 30)
-        return found()
+        return self.next_diagnostics(send, text)
 
     def call(self, kind, name, request):
         service = self.node.create_client(kind, f"mono_depth/{name}")

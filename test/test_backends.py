@@ -10,7 +10,9 @@ from support import difference
 
 from depth_estimation_ros import DepthEstimator, InputError
 from depth_estimation_ros.backends import cpu, openvino_cpu
+from depth_estimation_ros.backends.graphs import static_graph
 from depth_estimation_ros.backends.imports import import_onnxruntime
+from depth_estimation_ros.backends.splitting import head_input, split
 from depth_estimation_ros.model_file import EMBEDDED, ModelFile
 
 
@@ -82,3 +84,26 @@ def test_layers_that_int8_spoils_are_left_in_float(photo):
     kept = trustworthy_ranges(replace(model, metadata=spoilt), feeds)
     assert coarse not in kept
     assert len(kept) > 0.7 * len(ranges)
+
+
+def test_the_head_keeps_its_precision_when_the_body_is_in_bfloat16(photo):
+    network = DepthEstimator(backend="openvino").network
+    depth = network(photo.image, network.model.metadata.framing(photo.camera, "fast"), None).depth
+    assert len(np.unique(depth)) > 0.9 * depth.size
+
+
+def test_the_two_parts_of_a_split_graph_give_what_the_whole_does(photo):
+    model = ModelFile.open()
+    framing = model.metadata.framing(photo.camera, "fast")
+    whole, feed = (
+        static_graph(model.graph(), framing.input_size),
+        model.feed(photo.image, framing, photo.mount),
+    )
+    seam = head_input(whole.graph)
+
+    def run(graph, given):
+        session = import_onnxruntime().InferenceSession(graph.SerializeToString())
+        return session.run(None, {entry.name: given[entry.name] for entry in graph.graph.input})
+
+    body, head = split(whole, seam)
+    assert np.allclose(run(head, feed | {seam: run(body, feed)[0]}), run(whole, feed), atol=1e-3)

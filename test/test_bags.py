@@ -17,13 +17,13 @@ from support import difference, run
 
 from depth_estimation_ros import Camera, DepthEstimator, InputError, Mount
 from depth_estimation_ros.bags.choice import Topics
-from depth_estimation_ros.bags.prediction import MESSAGES
 from depth_estimation_ros.bags.shots import Rig, Shots
 from depth_estimation_ros.bags.storage import Bag
 from depth_estimation_ros.bags.supervision import supervised_frames
 from depth_estimation_ros.bags.transform_tree import TransformTree
+from depth_estimation_ros.bags.writing import MESSAGES
 from depth_estimation_ros.datasets import Frame
-from depth_estimation_ros.offline.evaluation import Evaluation, Protocol
+from depth_estimation_ros.offline.evaluation import Protocol, score_frame
 from depth_estimation_ros.optical import BODY_FROM_OPTICAL
 from depth_estimation_ros.reprojection import depth_points
 from depth_estimation_ros.rigid import Rigid
@@ -202,10 +202,9 @@ def test_a_frame_with_z_up_gives_the_same_mount(small, tmp_path):
 
 
 def test_evaluate_scores_a_bag_as_it_does_a_folder(small, estimator, tmp_path):
-    evaluation = Evaluation(estimator, Protocol())
-    evaluation.add(small)
+    expected = score_frame(small, estimator, Protocol()).figures
     result = run("evaluate", "--data", write_bag(tmp_path / "bag", clip(small, 2)), "--json")
-    assert json.loads(result.stdout)["abs_rel"] == pytest.approx(evaluation.summary()["abs_rel"], abs=1e-5)
+    assert json.loads(result.stdout)["abs_rel"] == pytest.approx(expected["abs_rel"], abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,6 @@ import math
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import CALIBRATION
 
 from depth_estimation_ros import Camera, InputError
@@ -94,14 +92,3 @@ def test_package_urls(tmp_path, monkeypatch):
     assert Calibration.from_url("package://robot/front.yaml").width == 640
     with pytest.raises(InputError, match="No sourced package"):
         Calibration.from_url("package://other/front.yaml")
-
-
-@given(st.integers(0, len(CALIBRATION)), st.integers(0, 12), st.text("0123456789.,-:[]{} \nek", max_size=5))
-def test_a_damaged_file_gives_a_camera_or_names_the_file(tmp_path, start, length, insert):
-    path = tmp_path / "damaged.yaml"
-    path.write_text(CALIBRATION[:start] + insert + CALIBRATION[start + length :])
-    try:
-        outcome = Camera.from_yaml(path)
-    except InputError as error:
-        outcome = error
-    assert "damaged.yaml" in str(outcome) or 0 < outcome.fx < math.inf

@@ -76,22 +76,3 @@ def test_oversized_images_are_refused_before_allocation(side):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10e6
-
-
-@given(
-    st.sampled_from([*ENCODINGS, "32FC1", ""]),
-    st.integers(0, 40),
-    st.integers(0, 40),
-    st.integers(0, 170),
-    st.integers(-9, 9),
-)
-def test_any_header_gives_pixels_or_a_reason(encoding, width, height, step, spare):
-    data = bytes(max(0, step * height + spare))
-    message = SimpleNamespace(
-        width=width, height=height, encoding=encoding, step=step, is_bigendian=0, data=data
-    )
-    try:
-        pixels = decode_message(message)
-    except InputError:
-        return
-    assert (pixels.shape, pixels.dtype) == ((height, width, 3), np.uint8)

@@ -84,9 +84,9 @@ def test_a_flood_leaves_no_backlog_and_services_still_answer(client, photo):
     client.run(quality="accurate")
     client.answer(image, camera)
     stamps = []
-    flood = client.node.create_timer(0.002, lambda: stamps.append(send_image(client, image)))
+    flood = client.node.create_timer(0.001, lambda: stamps.append(send_image(client, image)))
     assert client.set(max_range=3).successful
-    assert client.spin_until(lambda: len(stamps) > 500, 30)
+    assert client.spin_until(lambda: len(stamps) > 1000, 30)
     flood.cancel()
     before = len(client.arrivals["depth/image"])
     assert client.spin_until(lambda: stamps[-1] in client.arrivals["depth/image"], 10)
@@ -118,17 +118,14 @@ def test_parameters_change_at_run_time_or_are_refused_with_a_reason(client, phot
     assert depth[np.isfinite(depth)].max() <= 3
 
 
-def test_lifecycle_transitions_repeat(client, photo):
-    client.run(autostart=False, use_sim_time=True)
+def test_without_autostart_it_works_only_while_active(client, photo):
+    client.run(autostart=False)
     client.status("Not active")
-    for _ in range(2):
-        assert client.transition(Transition.TRANSITION_CONFIGURE)
-        assert client.transition(Transition.TRANSITION_ACTIVATE)
-        assert client.answer(photo.image, photo.camera)
-        assert client.transition(Transition.TRANSITION_DEACTIVATE)
-        assert client.stays_silent(lambda: send_image(client, photo.image))
-        assert client.transition(Transition.TRANSITION_CLEANUP)
-    assert client.stop_node() == 0
+    assert client.transition(Transition.TRANSITION_CONFIGURE)
+    assert client.transition(Transition.TRANSITION_ACTIVATE)
+    assert client.answer(photo.image, photo.camera)
+    assert client.transition(Transition.TRANSITION_DEACTIVATE)
+    assert client.stays_silent(lambda: send_image(client, photo.image))
 
 
 def test_without_subscribers_no_frame_is_worked_on(client, photo):

@@ -68,3 +68,29 @@ def test_mistakes_are_refused_before_any_work(photo_file, tmp_path, options, rea
     assert result.exit_code != 0
     assert reason in result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_results_are_the_same_on_any_number_of_threads(photo, tmp_path):
+    (tmp_path / "in").mkdir()
+    for index, size in enumerate([(640, 480), (1280, 960)] * 3):
+        cv2.imwrite(str(tmp_path / f"in/{index}.jpg"), cv2.resize(photo.image[9 * index :], size))
+    results = []
+    for threads in (1, 3):
+        out = tmp_path / str(threads)
+        assert run("predict", tmp_path / "in", "--fov", 60, "--out", out, "--threads", threads).exit_code == 0
+        results.append({file.name: file.read_bytes() for file in out.iterdir()})
+    assert len(results[0]) == 6 * 3 + 2
+    assert results[0] == results[1]
+
+
+def test_a_video_that_does_not_fit_its_calibration_is_given_up_at_once(photo, tmp_path):
+    (tmp_path / "camera.yaml").write_text(CALIBRATION)
+    video = cv2.VideoWriter(str(tmp_path / "wide.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 30, (640, 360))
+    for _ in range(20):
+        video.write(photo.image[:360])
+    video.release()
+    (tmp_path / "broken.mp4").write_text("not a video")
+    videos = (tmp_path / "wide.avi", tmp_path / "broken.mp4")
+    result = run("predict", *videos, "--camera-info", tmp_path / "camera.yaml", "--out", tmp_path / "out")
+    assert result.output.count("another shape") == result.output.count("Cannot read a frame") == 1
+    assert "Skipped 2," in result.output

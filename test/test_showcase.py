@@ -29,9 +29,12 @@ def test_the_demo_takes_the_users_picture(photo_file, tmp_path):
 def test_the_benchmark_times_every_interface():
     figures = json.loads(mono_depth("bench", "--frames", "10", "--json"))
     assert figures["times_faster_than_baseline"] == figures["baseline_ms"] / figures["topics_ms"]
-    assert (
-        min(
-            figures[name] for name in ("network_ms", "python_ms", "resident_mb_at_end", "camera_30hz_rate_hz")
-        )
-        > 0
+    timed = (
+        "python_ms",
+        "resident_mb_at_end",
+        "profile_fast_60hz_rate_hz",
+        "1080p_topics_ms",
+        "720p_jpeg_over_rgb8",
     )
+    timed += ("around_network_with_all_outputs_ms", "stock_onnxruntime_ms", "baseline_at_our_input_size_ms")
+    assert min(figures[name] for name in (*timed, "predict_video_start_s", "predict_bag_start_s")) > 0

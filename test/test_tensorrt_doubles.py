@@ -160,3 +160,20 @@ def test_a_named_tensorrt_stays_silent_yet_alive_and_stops_mid_build(
     assert client.stop_node() == 0
     status = Path(f"/proc/{builds()[0]['pid']}/status")
     assert client.spin_until(lambda: not status.exists() or "zombie" in status.read_text(), 5)
+
+
+@pytest.mark.parametrize(("options", "reason"), [("ro", "Read-only"), ("size=4k", "No space")])
+def test_the_node_uses_an_engine_that_it_cannot_keep(client, gpu, small_model, photo, cache, options, reason):
+    on_own_disk = (
+        *("unshare", "--map-root-user", "--mount", "sh", "-c"),
+        *(f'mount -t tmpfs -o {options} none "$0" && exec "$@"', str(cache.parent)),
+    )
+    if subprocess.run([*on_own_disk, "true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace, to make a read-only or full disk")
+    gpu()
+    client.run(
+        model=str(small_model), backend="tensorrt", command=(*on_own_disk, str(BIN / "mono_depth_node"))
+    )
+    assert client.answer(photo.image, photo.camera)
+    assert reason in client.log
+    assert "XDG_CACHE_HOME" in client.log

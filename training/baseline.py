@@ -1,6 +1,6 @@
 """The frame that the Python peer computes, for timing only: its weights are random."""
 
-from collections.abc import Callable
+import functools
 
 import cv2
 import numpy as np
@@ -15,23 +15,24 @@ _SHORT_SIDE, _PATCH = 518, 14
 has_gpu = torch.cuda.is_available
 
 
-def peer_frame(device: str = "cpu") -> Callable[[Pixels], DepthMap]:
-    """Depth Anything V2 Metric Small in eager float32, with its own resizing and normalisation."""
-    network = (
-        DepthAnythingForDepthEstimation(DepthAnythingConfig(depth_estimation_type="metric")).eval().to(device)
+@functools.cache
+def _network(device: str) -> torch.nn.Module:
+    network: torch.nn.Module = DepthAnythingForDepthEstimation(
+        DepthAnythingConfig(depth_estimation_type="metric")
     )
+    return network.eval().to(device)
 
-    @torch.no_grad()
-    def frame(image: Pixels) -> DepthMap:
-        rows, columns = image.shape[:2]
-        scale = _SHORT_SIDE / min(rows, columns)
-        size = tuple(round(side * scale / _PATCH) * _PATCH for side in (columns, rows))
-        pixels = cv2.resize(
-            np.divide(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), 255.0), size, interpolation=cv2.INTER_CUBIC
-        )
-        pixels = (pixels - IMAGENET_MEAN) / IMAGENET_DEVIATION
-        batch = torch.from_numpy(np.ascontiguousarray(pixels.transpose(2, 0, 1), np.float32))[None]
-        depth = network(batch.to(device)).predicted_depth[:, None]
-        return torch.nn.functional.interpolate(depth, (rows, columns), mode="bilinear")[0, 0].cpu().numpy()
 
-    return frame
+@torch.no_grad()
+def peer_frame(image: Pixels, short_side: int = 0, device: str = "cpu") -> DepthMap:
+    """Depth Anything V2 Metric Small in eager float32, with its own resizing and normalisation."""
+    rows, columns = image.shape[:2]
+    scale = (short_side or _SHORT_SIDE) / min(rows, columns)
+    size = tuple(round(side * scale / _PATCH) * _PATCH for side in (columns, rows))
+    pixels = cv2.resize(
+        np.divide(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), 255.0), size, interpolation=cv2.INTER_CUBIC
+    )
+    pixels = (pixels - IMAGENET_MEAN) / IMAGENET_DEVIATION
+    batch = torch.from_numpy(np.ascontiguousarray(pixels.transpose(2, 0, 1), np.float32))[None]
+    depth = _network(device)(batch.to(device)).predicted_depth[:, None]
+    return torch.nn.functional.interpolate(depth, (rows, columns), mode="bilinear")[0, 0].cpu().numpy()

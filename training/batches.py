@@ -12,7 +12,7 @@ from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.datasets import Frame
 from depth_estimation_ros.errors import BlindFrameError, InputError
 from depth_estimation_ros.network_inputs import intrinsics_input, plane_input
-from depth_estimation_ros.visibility import require_visible_scene
+from depth_estimation_ros.visibility import Visibility
 
 from .camera_effects import degrade, shift_colours, smudge
 from .data_sets import Selection
@@ -62,7 +62,7 @@ class Batches:
         for _ in range(_MAX_TRIES):
             try:
                 frame = frames.draw(rng).load()
-                require_visible_scene(frame.image, None)
+                Visibility(None).require_scene(frame.image)
                 return frame
             except BlindFrameError as error:  # the robot refuses such frames too
                 problem: InputError = error

@@ -43,7 +43,11 @@ class Request:
 
     @property
     def threads(self) -> int:
-        return self.settings.threads or min(4, usable_cores())
+        return thread_count(self.settings)
+
+
+def thread_count(settings: Settings) -> int:
+    return settings.threads or min(4, usable_cores())
 
 
 def cpu_backends() -> list[str]:

@@ -5,12 +5,14 @@ import importlib
 import importlib.util
 import os
 import sys
+import threading
 from typing import Any
 
 from ..errors import InputError
 from . import NO_TENSORRT, TENSORRT_MODULES
 
 _OPENVINO_CONVERTER = "openvino.tools.ovc"
+_ONE_IMPORT_AT_A_TIME = threading.Lock()
 
 
 def import_onnxruntime() -> Any:
@@ -22,23 +24,28 @@ def import_onnxruntime() -> Any:
 
 def import_openvino() -> Any:
     # OpenVINO reports its own import from its model converter, which is optional and which we never use.
-    if "openvino" in sys.modules:
-        return importlib.import_module("openvino")
-    sys.modules[_OPENVINO_CONVERTER] = None  # type: ignore[assignment]
-    try:
-        return importlib.import_module("openvino")
-    finally:
-        del sys.modules[_OPENVINO_CONVERTER]
+    with _ONE_IMPORT_AT_A_TIME:
+        if "openvino" in sys.modules:
+            return importlib.import_module("openvino")
+        sys.modules[_OPENVINO_CONVERTER] = None  # type: ignore[assignment]
+        try:
+            return importlib.import_module("openvino")
+        finally:
+            del sys.modules[_OPENVINO_CONVERTER]
 
 
 def import_tensorrt() -> Any:
     """TensorRT, or else TensorRT-RTX."""
     for name in filter(importlib.util.find_spec, TENSORRT_MODULES):
         trt = importlib.import_module(name)
-        if name == "tensorrt" and tuple(map(int, trt.__version__.split(".")[:2])) < (10, 3):
+        if name == "tensorrt" and release_of(trt) < (10, 3):
             raise InputError(f"TensorRT {trt.__version__} is too old. Use 10.3, as in JetPack 6.1, or newer.")
         return trt
     raise InputError(NO_TENSORRT)
+
+
+def release_of(trt: Any) -> tuple[int, ...]:
+    return tuple(map(int, trt.__version__.split(".")[:2]))
 
 
 def tensorrt_version() -> str:

@@ -14,7 +14,7 @@ from ..model_file import ModelFile
 from .folding import folded
 from .graphs import static_graph
 from .half import body_nodes, with_half_body
-from .imports import import_tensorrt, tensorrt_logger
+from .imports import import_tensorrt, release_of, tensorrt_logger
 
 _FIRST_FULLY_TYPED = (10, 12)
 
@@ -46,8 +46,7 @@ def engine_graph(model: ModelFile, size: tuple[int, int], half_body: bool) -> on
 
 def _build_here(model: ModelFile, size: tuple[int, int], precision: str) -> bytes:
     trt = import_tensorrt()
-    version = tuple(map(int, trt.__version__.split(".")[:2]))
-    is_typed = trt.__name__ == "tensorrt_rtx" or version >= _FIRST_FULLY_TYPED
+    is_typed = trt.__name__ == "tensorrt_rtx" or release_of(trt) >= _FIRST_FULLY_TYPED
     graph = engine_graph(model, size, half_body=is_typed and precision == "fp16")
     builder = trt.Builder(tensorrt_logger())
     network = builder.create_network(is_typed << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))

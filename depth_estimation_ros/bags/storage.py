@@ -56,6 +56,10 @@ class Bag(contextlib.ExitStack):
                 raise InputError(f"No message in {path} can be read. Give a ROS 2 bag in MCAP or sqlite3.")
             on_failure.pop_all()
 
+    def require_outside(self, out: Path) -> None:
+        if self.path.is_dir() and out.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(f"{out} is inside the bag. Choose another --out.")
+
     def warn(self, text: str) -> None:
         if text not in self._warned:
             self._warned.add(text)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from ..camera import Camera
 from ..datasets import Frame
 from ..errors import InputError
 from ..messages import seconds
+from ..mount import Mount
 from ..optical import BODY_FROM_OPTICAL
 from ..ranges import decode_depth, message_points
 from ..rectifier import Rectifier
@@ -28,9 +29,31 @@ _MIN_POINTS = 10
 _MAX_REASONS = 20
 
 
+class BagFrame(NamedTuple):
+    """A `StoredFrame` that is in memory already."""
+
+    stamp: float
+    frame: Frame
+
+    @property
+    def name(self) -> str:
+        return f"{self.stamp:.3f} s"
+
+    @property
+    def scene(self) -> str:
+        return ""
+
+    @property
+    def mount(self) -> Mount | None:
+        return self.frame.mount
+
+    def load(self) -> Frame:
+        return self.frame
+
+
 def supervised_frames(
     shots: Shots, is_wanted: Callable[[Pixels], bool] = lambda image: True, stride: int = 1
-) -> Iterator[tuple[float, Frame] | None]:
+) -> Iterator[BagFrame | None]:
     """For each image, its stamp and frame, or None. Why images were unusable is reported at the end."""
     problems: Counter[str] = Counter()
     found = False
@@ -55,7 +78,7 @@ def supervised_frames(
         except InputError as error:
             if str(error) in problems or len(problems) < _MAX_REASONS:
                 problems[str(error)] += 1
-        yield (shot.stamp, frame) if frame else None
+        yield BagFrame(shot.stamp, frame) if frame else None
     if problems and not found:
         raise InputError(f"No image in {shots.bag.path} can be used. {problems.most_common(1)[0][0]}")
     for problem, count in problems.most_common(3):

@@ -24,23 +24,26 @@ from .printing import progress_bar
 def predict(inputs: tuple[Path, ...], out: Path, topics: tuple[str, ...], **options: Any) -> None:
     """Write depth, a preview and a cloud for images, folders and videos, or a new bag for a bag."""
     from ..bags.files import is_bag
-    from ..estimator import DepthEstimator
     from ..offline import prediction
+    from ..offline.parallel import EstimatorPool
     from ..offline.sources import find_sources
 
-    settings = vars(Settings.picked_from(options))
+    settings = Settings.picked_from(options)
     if not any(map(is_bag, inputs)):
         camera_for, mount = camera_source(options), mount_of(options)
         sources = find_sources(inputs, out)
-        outcomes = prediction.predict(sources, DepthEstimator(**settings), camera_for, mount, out)
-        _follow(outcomes, sum(source.count() for source in sources), out)
+        total = sum(source.count() for source in sources)
+        _follow(
+            prediction.predict(sources, EstimatorPool(settings, total), camera_for, mount, out), total, out
+        )
     elif len(inputs) > 1:
         raise click.UsageError("Give a bag by itself: its folder, or one of its files.")
     else:
         from ..bags.prediction import predict_bag
 
         with open_shots(inputs[0], options) as shots:
-            _follow(predict_bag(shots, DepthEstimator(**settings), out, topics), len(shots), out)
+            pool = EstimatorPool(settings, len(shots), is_sequence=True)
+            _follow(predict_bag(shots, pool, out, topics), len(shots), out)
 
 
 def _follow(outcomes: Iterable[str | None], total: int, out: Path) -> None:

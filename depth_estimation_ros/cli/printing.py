@@ -23,4 +23,4 @@ def print_figures(figures: Iterable[tuple[str, Any]], as_json: bool) -> None:
         click.echo(json.dumps(dict(figures)))
         return
     for name, value in figures:
-        click.echo(f"{name:<34} {value:.4g}" if isinstance(value, float) else f"{name:<34} {value}")
+        click.echo(f"{name:<40} {value:.4g}" if isinstance(value, float) else f"{name:<40} {value}")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ..arrays import Pixels
 
 _GUESSED_FOV = 65.0
+_BENCH_PARTS = ("python", "topics", "profile", "1080p", "outputs", "encodings", "commands")
 
 
 @click.command()
@@ -86,15 +87,29 @@ def _endless(source: str) -> "Iterator[Pixels]":
 @camera_size_option(default="640x480", show_default=True)
 @click.option("--frames", type=click.IntRange(10), default=200, show_default=True, help="How many to time.")
 @click.option("--image", type=PATH, help="A picture to time on, in place of the demo's.")
+@click.option(
+    "--only",
+    "parts",
+    type=click.Choice(_BENCH_PARTS),
+    multiple=True,
+    help="Time this part alone. May repeat.",
+)
 @json_option
 @model_options
 def bench(
-    camera_size: tuple[int, int], frames: int, image: Path | None, as_json: bool, **options: Any
+    camera_size: tuple[int, int],
+    frames: int,
+    image: Path | None,
+    parts: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
 ) -> None:
-    """Check and time every back end here, then Python and the node, beside the Python peer."""
+    """Check and time every back end here, then Python, the node and the commands, beside the Python peer."""
     from ..image_files import read_image
     from ..showcase.bench import benchmark
+    from ..showcase.footage import Footage
     from ..showcase.sample import MOUNT, motorcycle
 
     photo = read_image(image) if image else motorcycle().image
-    print_figures(benchmark(photo, MOUNT, camera_size, frames, Settings.picked_from(options)), as_json)
+    footage = Footage(photo, MOUNT, camera_size, frames)
+    print_figures(benchmark(footage, Settings.picked_from(options), parts or _BENCH_PARTS), as_json)

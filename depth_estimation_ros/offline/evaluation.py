@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from ..arrays import Array, Points
-from ..datasets import Frame
+from ..arrays import Array, DepthMap, Mask, Points
+from ..datasets import Frame, StoredFrame
 from ..depth_frame import DepthFrame
 from ..errors import BlindFrameError, InputError
 from ..estimator import DepthEstimator
@@ -17,7 +19,7 @@ from ..mount import Mount
 from ..scan import Scan
 from .beam_metrics import OFF_FLOOR, beam_outcomes, heights
 from .metrics import depth_errors, errors_by_range, scored_depth, scored_pixels
-from .report import Report
+from .parallel import EstimatorPool
 
 _LIDAR_OUTLIERS = 0.2
 _NO_SCAN = Scan(np.full(720, np.nan), -math.pi, math.pi / 360, 1.0)
@@ -31,64 +33,97 @@ class Protocol:
     simulated_lidar: bool = False
 
 
-class Evaluation:
-    def __init__(self, estimator: DepthEstimator, protocol: Protocol, report: Report | None = None) -> None:
-        self._report = report
-        self._estimator = estimator
-        self._protocol = protocol
-        self._rng = np.random.default_rng(0)
-        self._per_image: dict[str, list[float]] = defaultdict(list)
-        self._by_range: dict[str, list[float]] = defaultdict(list)
-        self._beams: dict[str, Array] = defaultdict(lambda: np.zeros(2, int))
-        self._blind_frames = 0
+@dataclass(frozen=True)
+class Score:
+    truth: Frame
+    depth: DepthMap
+    valid: Mask
+    is_blind: bool
+    figures: dict[str, float]
+    centimetres_by_range: dict[str, float]
+    beams: dict[str, Mask]
+    name: str = ""
 
-    def add(self, truth: Frame, name: str = "") -> None:
-        valid = scored_pixels(truth.depth, self._protocol.eigen_crop)
-        if not valid.any():
-            return
-        frame = self._estimate(truth)
-        dense = frame and frame.with_settings(filter_edges=False, max_range=math.inf)
-        unknown = np.full(truth.depth.shape, np.nan, np.float32)
-        depth = scored_depth(_at_size_of(dense.depth, truth) if dense else unknown)
-        figures = depth_errors(depth[valid], truth.depth[valid])
-        if self._report:
-            self._report.add(name, truth, depth, valid, figures["abs_rel"])
-        if dense and dense.uncertainty is not None:
-            within = np.abs(depth - truth.depth) <= 2 * _at_size_of(dense.uncertainty, truth)
-            figures["within_two_deviations"] = float(within[valid].mean())
-        if truth.mount and (raised := valid & (heights(truth, truth.mount) > OFF_FLOOR)).any():
-            figures["abs_rel_obstacles"] = depth_errors(depth[raised], truth.depth[raised])["abs_rel"]
-            for band, error in errors_by_range(depth[raised], truth.depth[raised]).items():
-                self._by_range[band].append(error)
-        for key, value in figures.items():
-            self._per_image[key].append(value)
-        if self._protocol.mounted and truth.mount:
-            scan = frame.obstacles.scan if frame and frame.mount else _NO_SCAN
-            for key, outcomes in beam_outcomes(scan, truth, truth.mount, self._estimator.settings).items():
-                self._beams[key] += (outcomes.sum(), len(outcomes))
 
-    def summary(self) -> dict[str, Any]:
-        if not self._per_image:
-            raise InputError(
-                "No frame has true depth between 0 and 10 m. Check that depth is in millimetres."
-            )
-        summary: dict[str, Any] = {name: float(np.mean(values)) for name, values in self._per_image.items()}
-        summary |= {name: float(hits / count) for name, (hits, count) in self._beams.items() if count}
-        summary |= {
-            f"obstacle_error_cm_{band}": float(np.mean(errors))
-            for band, errors in sorted(self._by_range.items())
-        }
-        return summary | {"frames": len(self._per_image["abs_rel"]), "blind_frames": self._blind_frames}
+def score_set(
+    frames: Iterable[StoredFrame | None], pool: EstimatorPool, protocol: Protocol
+) -> Iterator[Score]:
+    """With `protocol.mounted`, frames that have no mount are left out."""
 
-    def _estimate(self, truth: Frame) -> DepthFrame | None:
-        protocol = self._protocol
-        mount = _tilted(truth.mount, protocol.pitch_error_deg) if protocol.mounted and truth.mount else None
-        anchors = simulated_lidar(truth, self._rng) if protocol.simulated_lidar else None
-        try:
-            return self._estimator.estimate(truth.image, truth.camera, mount, anchors)
-        except BlindFrameError:
-            self._blind_frames += 1
-            return None
+    def score_stored(index: int, stored: StoredFrame) -> Score | None:
+        score = score_frame(stored.load(), pool, protocol, seed=index)
+        return score and replace(score, name=stored.name)
+
+    chosen = (stored for stored in frames if stored and (stored.mount or not protocol.mounted))
+    found = False
+    for score in pool.run(partial(score_stored, *entry) for entry in enumerate(chosen)):
+        found = True
+        if score:
+            yield score
+    if not found:
+        raise InputError(
+            "No frame has a mount. Give the set's mount columns or the bag's TF, or drop --mounted."
+        )
+
+
+def score_frame(
+    truth: Frame, estimator: DepthEstimator | EstimatorPool, protocol: Protocol, seed: int = 0
+) -> Score | None:
+    """None if the frame has no true depth to score."""
+    valid = scored_pixels(truth.depth, protocol.eigen_crop)
+    if not valid.any():
+        return None
+    frame = _estimate(truth, estimator, protocol, seed)
+    dense = frame and frame.with_settings(filter_edges=False, max_range=math.inf)
+    depth = scored_depth(_at_size_of(dense.depth, truth) if dense else np.full_like(truth.depth, np.nan))
+    estimates, truths = depth[valid], truth.depth[valid]
+    figures, by_range, beams = depth_errors(estimates, truths), {}, {}
+    if dense and dense.uncertainty is not None:
+        within = np.abs(depth - truth.depth) <= 2 * _at_size_of(dense.uncertainty, truth)
+        figures["within_two_deviations"] = np.count_nonzero(within & valid) / len(truths)
+    if truth.mount and (raised := valid & (heights(truth, truth.mount) > OFF_FLOOR)).any():
+        estimates, truths = depth[raised], truth.depth[raised]
+        figures["abs_rel_obstacles"] = float(np.abs(estimates / truths - 1).mean())
+        by_range = errors_by_range(estimates, truths)
+    if protocol.mounted and truth.mount:
+        scan = frame.obstacles.scan if frame and frame.mount else _NO_SCAN
+        beams = beam_outcomes(scan, truth, truth.mount, estimator.settings)
+    return Score(truth, depth, valid, frame is None, figures, by_range, beams)
+
+
+def summarise(scores: Iterable[Score | None]) -> dict[str, Any]:
+    per_image: dict[str, list[float]] = defaultdict(list)
+    by_range: dict[str, list[float]] = defaultdict(list)
+    beams: dict[str, Array] = defaultdict(lambda: np.zeros(2, int))
+    blind_frames = 0
+    for score in filter(None, scores):
+        blind_frames += score.is_blind
+        for name, value in score.figures.items():
+            per_image[name].append(value)
+        for band, error in score.centimetres_by_range.items():
+            by_range[f"obstacle_error_cm_{band}"].append(error)
+        for name, outcomes in score.beams.items():
+            beams[name] += (outcomes.sum(), len(outcomes))
+    if not per_image:
+        raise InputError("No frame has true depth between 0 and 10 m. Check that depth is in millimetres.")
+    return {
+        **{name: float(np.mean(values)) for name, values in per_image.items()},
+        **{name: float(hits / count) for name, (hits, count) in beams.items() if count},
+        **{name: float(np.mean(errors)) for name, errors in sorted(by_range.items())},
+        "frames": len(per_image["abs_rel"]),
+        "blind_frames": blind_frames,
+    }
+
+
+def _estimate(
+    truth: Frame, estimator: DepthEstimator | EstimatorPool, protocol: Protocol, seed: int
+) -> DepthFrame | None:
+    mount = _tilted(truth.mount, protocol.pitch_error_deg) if protocol.mounted and truth.mount else None
+    anchors = simulated_lidar(truth, np.random.default_rng(seed)) if protocol.simulated_lidar else None
+    try:
+        return estimator.estimate(truth.image, truth.camera, mount, anchors)
+    except BlindFrameError:
+        return None
 
 
 def _tilted(mount: Mount, degrees: float) -> Mount:

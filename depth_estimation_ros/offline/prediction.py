@@ -1,52 +1,60 @@
 """Runs the estimator over files."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from ..arrays import Pixels
 from ..camera import Camera
 from ..errors import BlindFrameError, InputError
-from ..estimator import DepthEstimator
 from ..mount import Mount
+from .parallel import EstimatorPool
 from .results import result_paths, write_camera, write_results
 from .sources import Source
 
-_MAX_PENDING = 4
+Outcome = tuple[Source, Path, InputError | None]
 
 
 def predict(
     sources: Sequence[Source],
-    estimator: DepthEstimator,
+    pool: EstimatorPool,
     camera_for: Callable[[tuple[int, int]], Camera],
     mount: Mount | None,
     out: Path,
 ) -> Iterator[str | None]:
-    """Yields None for each frame done, and the reason for each that was skipped."""
+    """Yields None for each frame done, and the reason for each frame or file that was skipped."""
     _protect_inputs(sources, out)
-    cameras: set[Camera] = set()
-    pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(2) as writers:
+    sizes: set[tuple[int, int]] = set()
+    given_up: set[Source] = set()
+
+    def predict_frame(source: Source, name: Path, load: Callable[[], Pixels]) -> Outcome:
+        try:
+            image = load()
+            width, height = size = (image.shape[1], image.shape[0])
+            frame = pool.estimate(image, camera_for(size), mount)
+        except InputError as error:
+            return source, name, error
+        if size not in sizes:
+            sizes.add(size)
+            write_camera(out / f"depth_camera_for_{width}x{height}.yaml", frame.camera)
+        write_results(frame, out / name)
+        return source, name, None
+
+    def jobs() -> Iterator[Callable[[], Outcome]]:
         for source in sources:
-            try:
-                for name, image in source.frames():
-                    width, height = size = (image.shape[1], image.shape[0])
-                    try:
-                        frame = estimator.estimate(image, camera_for(size), mount)
-                    except BlindFrameError as error:
-                        yield f"{name}: {error}"
-                        continue
-                    if frame.camera not in cameras:
-                        cameras.add(frame.camera)
-                        write_camera(out / f"depth_camera_for_{width}x{height}.yaml", frame.camera)
-                    pending.append(writers.submit(write_results, frame, out / name))
-                    if len(pending) > _MAX_PENDING:
-                        pending.popleft().result()
-                    yield None
-            except InputError as error:
-                yield str(error) if str(source.path) in str(error) else f"{source.path}: {error}"
-        for written in pending:
-            written.result()
+            for name, load in source.frames():
+                if source in given_up:
+                    break
+                yield partial(predict_frame, source, name, load)
+
+    for source, name, error in pool.run(jobs()):
+        if error is None:
+            yield None
+        elif isinstance(error, BlindFrameError):
+            yield f"{name}: {error}"
+        elif source not in given_up:
+            given_up.add(source)
+            yield str(error) if str(source.path) in str(error) else f"{source.path}: {error}"
 
 
 def _protect_inputs(sources: Sequence[Source], out: Path) -> None:

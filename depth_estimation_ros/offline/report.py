@@ -10,10 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..arrays import DepthMap, Mask, Pixels
-from ..datasets import Frame
+from ..arrays import Pixels
 from ..files import write_bytes
 from ..pictures import comparison
+from .evaluation import Score
 from .metrics import depth_errors, range_bands
 
 _WORST_FRAMES = 8
@@ -44,14 +44,17 @@ class Report:
         self._bands: dict[str, list[dict[str, float]]] = {}
         self._worst: list[tuple[float, str, bytes]] = []
 
-    def add(self, name: str, truth: Frame, depth: DepthMap, valid: Mask, abs_rel: float) -> None:
+    def add(self, score: Score) -> None:
+        truth, depth, valid, abs_rel = score.truth, score.depth, score.valid, score.figures["abs_rel"]
         estimates, truths = depth[valid], truth.depth[valid]
         for band, inside in range_bands(truths).items():
             self._bands.setdefault(band, []).append(depth_errors(estimates[inside], truths[inside]))
         if len(self._worst) < _WORST_FRAMES or abs_rel > self._worst[0][0]:
             size = (_PANEL_WIDTH, round(_PANEL_WIDTH * truth.camera.height / truth.camera.width))
             small = cv2.resize(truth.image, size, interpolation=cv2.INTER_AREA)
-            heapq.heappush(self._worst, (abs_rel, name, _jpeg(comparison(small, depth, truth.depth * valid))))
+            heapq.heappush(
+                self._worst, (abs_rel, score.name, _jpeg(comparison(small, depth, truth.depth * valid)))
+            )
             if len(self._worst) > _WORST_FRAMES:
                 heapq.heappop(self._worst)
 

@@ -11,7 +11,6 @@ from ..depth_frame import DepthFrame
 from ..files import write_bytes
 from ..image_files import write_image
 
-_PLY_VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3)])
 _PLY_HEADER = """ply
 format binary_little_endian 1.0
 comment metres; x right, y down, z forward
@@ -39,10 +38,11 @@ def write_results(frame: DepthFrame, stem: Path) -> None:
 
 def write_ply(path: Path, cloud: Array) -> None:
     points = cloud.reshape(-1, 4).compress(np.isfinite(cloud[..., 2]).ravel(), axis=0)
-    vertices = np.empty(len(points), _PLY_VERTEX)
-    vertices["position"] = points[:, :3]
-    vertices["colour"] = points.view(np.uint8)[:, 14:11:-1]
-    write_bytes(path, _PLY_HEADER.format(count=len(vertices)).encode(), vertices.tobytes())
+    octets = points.view(np.uint8)
+    octets[:, 12], octets[:, 14] = octets[:, 14].copy(), octets[:, 12].copy()  # PLY has red first
+    # Leaving out each point's spare byte in one strided copy is several times faster than field by field.
+    vertices = np.ndarray(len(points), "V15", octets, strides=(16,)).copy()
+    write_bytes(path, _PLY_HEADER.format(count=len(points)).encode(), vertices.view(np.uint8).data)
 
 
 def write_camera(path: Path, camera: Camera) -> None:

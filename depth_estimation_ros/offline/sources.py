@@ -1,11 +1,14 @@
 """The images, folders and videos that a user names."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 import cv2
+import numpy as np
 
 from ..arrays import Pixels
 from ..camera import check_image_size
@@ -33,12 +36,20 @@ class Source:
             else 1
         )
 
-    def frames(self) -> Iterator[tuple[Path, Pixels]]:
-        if self.is_video:
+    def frames(self) -> Iterator[tuple[Path, Callable[[], Pixels]]]:
+        """Each frame's name, and a function that gives its pixels or raises why it cannot."""
+        if not self.is_video:
+            yield self.name, partial(read_image, self.path)
+            return
+        try:
             for index, pixels in enumerate(video_frames(self.path)):
-                yield self.name / f"{index:06d}", pixels
-        else:
-            yield self.name, read_image(self.path)
+                yield self.name / f"{index:06d}", partial(np.asarray, pixels)
+        except InputError as error:
+            yield self.name, partial(_raise, error)
+
+
+def _raise(error: InputError) -> NoReturn:
+    raise error
 
 
 def video_frames(video: Path | int) -> Iterator[Pixels]:

@@ -14,11 +14,13 @@ from typing import Any
 
 import rclpy
 import yaml
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 
-from ..arrays import Pixels
+from ..arrays import Array
 from ..camera import Camera
 from ..errors import InputError
 from ..messages import seconds
@@ -26,6 +28,7 @@ from ..topics import OUTPUTS
 from .dds import stay_on_this_machine
 from .messages import MESSAGES
 
+DIAGNOSTICS = "/diagnostics"
 NODE_COMMAND = (
     sys.executable,
     "-c",
@@ -53,10 +56,12 @@ class Client:
         self.received: dict[str, deque[Any]] = defaultdict(lambda: deque(maxlen=history))
         self.arrivals: dict[str, dict[float, float]] = defaultdict(dict)  # by topic, then by stamp
         self.process: subprocess.Popen[bytes] | None = None
+        self._subscriptions: dict[str, Any] = {}
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
+        self.subscribe(DIAGNOSTICS, DiagnosticArray)
 
     def __enter__(self) -> "Client":
         return self
@@ -74,9 +79,8 @@ class Client:
         command: Sequence[str] = NODE_COMMAND,
     ) -> None:
         file = Path(self._folder.name, "parameters.yaml")
-        file.write_text(
-            yaml.safe_dump({"/**": {"ros__parameters": {"autostart": True, **(parameters or {})}}})
-        )
+        given = {name: value for name, value in (parameters or {}).items() if value is not None}
+        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"autostart": True, **given}}}))
         self.start(
             [*command, "--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", str(file), *arguments]
         )
@@ -106,7 +110,31 @@ class Client:
                 self.arrivals[topic][seconds(message.header.stamp)] = time.perf_counter()
             self.received[topic].append(message)
 
-        self.node.create_subscription(kind or MESSAGES.kind(OUTPUTS[topic].kind), topic, keep, 5)
+        if topic not in self._subscriptions:
+            kind = kind or MESSAGES.kind(OUTPUTS[topic].kind)
+            self._subscriptions[topic] = self.node.create_subscription(kind, topic, keep, 5)
+
+    def unsubscribe(self, *topics: str) -> None:
+        for topic in topics:
+            self.node.destroy_subscription(self._subscriptions.pop(topic))
+
+    def _reports(self) -> Iterator[dict[str, Any]]:
+        """The values, `message` and `level` of each report from our node that has been received."""
+        for report in self.received[DIAGNOSTICS]:
+            for status in report.status:
+                if status.name.startswith(self.namespace[1:]):
+                    values = {entry.key: entry.value for entry in status.values}
+                    yield values | {"message": status.message, "level": status.level}
+
+    def next_diagnostics(self, send: Callable[[], Any] = lambda: None, text: str = "") -> dict[str, Any]:
+        """Of the next report that mentions `text`."""
+        self.received[DIAGNOSTICS].clear()
+
+        def found() -> dict[str, Any]:
+            return next((values for values in self._reports() if text in str(values)), {})
+
+        self.repeat_until(send, found, 30)
+        return found()
 
     def publish(self, topic: str, message: Any) -> None:
         if topic not in self.publishers:
@@ -116,13 +144,17 @@ class Client:
     def header(self) -> Header:
         return Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera_optical_frame")
 
-    def send_frame(self, image: Pixels, camera: Camera) -> tuple[float, float]:
+    def send_frame(self, picture: Array, camera: Camera, encoding: str = "rgb8") -> tuple[float, float]:
         """The frame's stamp, and the time of publishing on the clock of `arrivals`."""
         header = self.header()
-        message = MESSAGES.image(image, "rgb8", header)
+        if encoding == "jpeg":
+            topic = "image/compressed"
+            message = CompressedImage(header=header, format=encoding, data=MESSAGES.sequence(picture))
+        else:
+            topic, message = "image", MESSAGES.image(picture, encoding, header)
         self.publish("camera_info", MESSAGES.camera_info(camera, header))
         sent = time.perf_counter()
-        self.publish("image", message)
+        self.publish(topic, message)
         return seconds(header.stamp), sent
 
     def answered(self, stamp: float, topics: Sequence[str]) -> float | None:

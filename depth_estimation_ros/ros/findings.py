@@ -10,17 +10,21 @@ from ..estimator import DepthEstimator
 from ..model_file import LENS_BLIND
 from ..mount import Mount
 
-_CHECK_PERIOD_S = 2.0
+_CHECK_PERIOD_S, _SETTLED_PERIOD_S = 2.0, 15.0
+_SAME_TILT = math.cos(math.radians(5))
 _ANCHOR_SCALES_THAT_FIT_A_MOUNT = (0.75, 1.33)
 
 
 class Findings:
     def __init__(self, estimator: DepthEstimator) -> None:
-        self.values = {"anchor": "none", "floor": "unknown"}
+        # Any other model has no second opinion on the mount, and may get all its scale from the anchors.
+        self._model_takes_mount = "plane" in estimator.network.model.inputs
+        self.values = {"anchor": "none", "floor": "unknown" if self._model_takes_mount else "not checked"}
         self.warnings: list[str] = []
         self._estimator = estimator
         self._disagreements: deque[bool] = deque(maxlen=3)
-        self._next_check = 0.0
+        self._checked_at = -math.inf
+        self._passed: Mount | None = None
 
     def note(
         self, frame: DepthFrame, mount: Mount | None, frame_id: str, output_frame: str, anchors_arrive: bool
@@ -35,10 +39,10 @@ class Findings:
             warnings.append("This model needs to see the floor once before it can use the mount.")
         elif frame.mount is None:
             warnings.append("Obstacles and the scan need a mount.")
-        elif self._floor_disagrees(frame):
+        elif self._model_takes_mount and self._floor_disagrees(frame, frame.mount):
             warnings.append("The floor seen disagrees with the mount. Check its height, pitch and roll.")
         low, high = _ANCHOR_SCALES_THAT_FIT_A_MOUNT
-        if frame.mount and anchor and not low < anchor.scale < high:
+        if self._model_takes_mount and frame.mount and anchor and not low < anchor.scale < high:
             warnings.append("The anchors disagree with the mount. Check its height, and their frame.")
         if anchors_arrive and anchor is None:
             warnings.append("Too few anchor ranges are in view, or they do not agree.")
@@ -49,9 +53,14 @@ class Findings:
         self.values["anchor"] = _described(anchor)
         self.warnings = warnings
 
-    def _floor_disagrees(self, frame: DepthFrame) -> bool:
-        if time.monotonic() >= self._next_check:
-            self._next_check = time.monotonic() + _CHECK_PERIOD_S
+    def _floor_disagrees(self, frame: DepthFrame, mount: Mount) -> bool:
+        """Each check costs a frame's time, so a mount that has passed, and stays put, is seldom checked."""
+        age, last = time.monotonic() - self._checked_at, self._passed
+        is_settled = (
+            last and last.down @ mount.down > _SAME_TILT and abs(last.height / mount.height - 1) < 0.1
+        )
+        if age >= (_SETTLED_PERIOD_S if is_settled else _CHECK_PERIOD_S):
+            self._checked_at = time.monotonic()
             check = self._estimator.check_mount(frame)
             self.values["floor"] = "not in sight"
             if check:
@@ -60,6 +69,7 @@ class Findings:
                     f"{check.height_ratio:.2f} times the mount's height, tilted {tilt:.0f} deg"
                 )
                 self._disagreements.append(check.disagrees)
+                self._passed = None if any(self._disagreements) else mount
         # One frame can mislead; a wrong mount stays wrong.
         return sum(self._disagreements) >= 2
 

@@ -7,13 +7,12 @@ import sys
 import threading
 
 from ..errors import InputError, explain
-from .dds import use_shared_memory_profile
+from .dds import node_profile
 
 
 def main() -> int:
     # Our matrices are tiny, and idle BLAS threads would spin on the network's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    use_shared_memory_profile()
     stopping = threading.Event()
     # A flag, not an exception: `ros2 launch` repeats Ctrl-C, and the second must not break the clean-up.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -35,14 +34,15 @@ def _run(stopping: threading.Event) -> int:
 
     cv2.setNumThreads(1)  # its steps are short, and a second pool would fight the network's
     with contextlib.ExitStack() as cleanup:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        cleanup.callback(rclpy.try_shutdown)
-        node = MonoDepthNode()
+        with node_profile():
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            cleanup.callback(rclpy.try_shutdown)
+            node = MonoDepthNode()
         cleanup.callback(node.destroy_node)
         if not node.autostart():
             raise InputError("The node could not start.")
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stopping.is_set():
-            executor.spin_once(timeout_sec=0.2)
+            executor.spin_once()  # the node's own timers end each wait
     return 0

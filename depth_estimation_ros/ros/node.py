@@ -11,7 +11,7 @@ from ..errors import explain
 from ..estimator import DepthEstimator
 from ..topics import offered_topics
 from .diagnostics import Status
-from .outputs import Outputs
+from .outputs import Outputs, create_publisher
 from .parameters import Parameters
 from .pipeline import Pipeline
 from .transforms import Transforms
@@ -26,8 +26,8 @@ class MonoDepthNode(LifecycleNode):
         self._pipeline: Pipeline | None = None
         self._settings = Parameters(self, lambda: self._configured is not None)
         self._transforms = Transforms(self)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._stop_signal = self.create_publisher(Bool, "depth/stop", 1)
+        self._diagnostics = create_publisher(self, DiagnosticArray, "/diagnostics", 10)
+        self._stop_signal = create_publisher(self, Bool, "depth/stop", 1)
         # These must go on while simulated time stands still.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.1, self._watch, clock=steady)

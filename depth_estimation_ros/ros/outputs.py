@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import PublisherEventCallbacks
 from std_msgs.msg import Header
 
 from ..depth_frame import DepthFrame
@@ -11,12 +12,19 @@ from ..topics import OUTPUTS, build_messages
 from .messages import MESSAGES
 
 
+def create_publisher(node: Node, kind: Any, topic: str, depth: int) -> Any:
+    # The executor would go through each default QoS event handler for every image that arrives.
+    return node.create_publisher(
+        kind, topic, depth, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False)
+    )
+
+
 class Outputs:
     def __init__(self, node: Node, topics: Iterable[str]) -> None:
         self._node = node
         # Reliable, which suits every subscriber; one deep, so that a slow one gets no backlog.
         self._publishers = {
-            topic: node.create_publisher(MESSAGES.kind(OUTPUTS[topic].kind), topic, 1) for topic in topics
+            topic: create_publisher(node, MESSAGES.kind(OUTPUTS[topic].kind), topic, 1) for topic in topics
         }
 
     def wanted(self) -> list[str]:

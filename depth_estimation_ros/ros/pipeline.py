@@ -7,10 +7,12 @@ from typing import Any
 from rclpy.node import Node
 
 from ..backends.slot import NotReadyError
+from ..depth_frame import DepthFrame
 from ..encodings import decode_message
 from ..errors import explain
 from ..estimator import DepthEstimator
 from ..messages import FLOOR_SUFFIX, seconds
+from ..rate_limit import RateLimit
 from ..rigid import Rigid
 from .anchor_input import AnchorInput
 from .camera_input import CameraInput
@@ -44,6 +46,7 @@ class Pipeline:
         self._transforms = transforms
         self._is_watched = is_watched
         self._statistics = FrameStatistics()
+        self._rate_limit = RateLimit()
         self._findings = Findings(estimator)
         self._last_stamp = 0.0
         self._last_obstacles_arrival = float("-inf")
@@ -54,8 +57,7 @@ class Pipeline:
         self._subscriptions = [self._camera.info, self._camera.images, *self._anchors.subscriptions]
         self.follow_publishers()
 
-    def _process(self, message: Any) -> bool:
-        """Whether the frame had a mount, and so could tell obstacles from floor."""
+    def _process(self, message: Any) -> DepthFrame:
         configuration = self._parameters.current
         image = decode_message(message)
         camera = self._camera.camera((image.shape[1], image.shape[0]), message.header.stamp, configuration)
@@ -70,7 +72,7 @@ class Pipeline:
             )
         self._outputs.publish(messages)
         self._findings.note(frame, mount, message.header.frame_id, header.frame_id, self._anchors.in_use)
-        return frame.mount is not None
+        return frame
 
     def _on_image(self, message: Any) -> None:
         arrival = self._statistics.arrived()
@@ -78,7 +80,7 @@ class Pipeline:
         if stamp < self._last_stamp - 1:
             self._transforms.forget()
         self._last_stamp = stamp
-        if self._is_needed():
+        if self._is_needed() and self._rate_limit.admits(arrival, self._parameters.current.node.max_rate):
             self._statistics.dropped += self._worker.offer((message, arrival))
 
     def _is_needed(self) -> bool:
@@ -86,8 +88,9 @@ class Pipeline:
 
     def _work(self, item: tuple[Any, float]) -> None:
         message, arrival = item
+        started = time.monotonic()
         try:
-            mounted = self._process(message)
+            frame = self._process(message)
         except NotReadyError as error:  # already logged, and no fault
             self._statistics.failure(str(error))
         except Exception as error:  # no frame may end the node
@@ -95,8 +98,8 @@ class Pipeline:
             self._statistics.failure(reason)
             self._logger.error(f"Frame skipped. {reason}", throttle_duration_sec=_LOG_PERIOD_S)
         else:
-            self._statistics.succeeded(arrival)
-            if mounted:
+            self._statistics.succeeded(arrival, started, frame.network_seconds)
+            if frame.mount:  # without one, nothing tells obstacles from floor
                 self._last_obstacles_arrival = arrival
 
     @property

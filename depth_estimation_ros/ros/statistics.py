@@ -3,8 +3,16 @@
 import statistics
 import time
 from collections import deque
+from typing import NamedTuple
 
 _WINDOW_S = 2.0
+
+
+class _Timing(NamedTuple):
+    finished: float
+    latency: float
+    network: float
+    around_network: float
 
 
 class FrameStatistics:
@@ -13,18 +21,18 @@ class FrameStatistics:
         self.last_error = ""
         self.failing = False
         self._last_arrival = time.monotonic()
-        self._recent: deque[tuple[float, float]] = deque(maxlen=256)  # when finished, and the latency
+        self._recent: deque[_Timing] = deque(maxlen=512)
 
     def arrived(self) -> float:
         self.received += 1
         self._last_arrival = time.monotonic()
         return self._last_arrival
 
-    def succeeded(self, arrival: float) -> None:
+    def succeeded(self, arrival: float, started: float, network_seconds: float) -> None:
         now = time.monotonic()
         self.published += 1
         self.failing = False
-        self._recent.append((now, now - arrival))
+        self._recent.append(_Timing(now, now - arrival, network_seconds, now - started - network_seconds))
 
     def failure(self, reason: str) -> None:
         self.failed += 1
@@ -37,10 +45,18 @@ class FrameStatistics:
 
     def values(self) -> dict[str, str]:
         since = time.monotonic() - _WINDOW_S
-        latencies = [latency for finished, latency in self._recent.copy() if finished > since]
+        recent = [timing for timing in self._recent.copy() if timing.finished > since]
+
+        def median_ms(name: str) -> str:
+            return (
+                f"{1000 * statistics.median(getattr(timing, name) for timing in recent):.1f}"
+                if recent
+                else ""
+            )
+
         return {
-            "rate_hz": f"{len(latencies) / _WINDOW_S:.1f}",
-            "latency_ms": f"{1000 * statistics.median(latencies):.1f}" if latencies else "",
+            "rate_hz": f"{len(recent) / _WINDOW_S:.1f}",
+            **{f"{name}_ms": median_ms(name) for name in ("latency", "network", "around_network")},
             "frames_received": str(self.received),
             "frames_published": str(self.published),
             "frames_dropped": str(self.dropped),

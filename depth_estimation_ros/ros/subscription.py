@@ -5,6 +5,7 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
 
 
 class MatchedSubscription:
@@ -79,4 +80,7 @@ class MatchedSubscription:
         self.destroy()
         self._policies = (reliability, durability)
         qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
-        self._subscription = self._node.create_subscription(self._kind, self._name, self._deliver, qos)
+        no_events = SubscriptionEventCallbacks(use_default_callbacks=False)  # a mismatch mends itself
+        self._subscription = self._node.create_subscription(
+            self._kind, self._name, self._deliver, qos, event_callbacks=no_events
+        )

@@ -1,6 +1,7 @@
 """Times the real node over DDS."""
 
 import itertools
+import os
 import statistics
 import time
 from collections.abc import Iterable, Sequence
@@ -22,11 +23,13 @@ class Stream:
     p99_ms: float
 
 
-def one_at_a_time(client: Client, images: Iterable[Pixels], camera: Camera, topics: Sequence[str]) -> Stream:
+def one_at_a_time(
+    client: Client, images: Iterable[Pixels], camera: Camera, topics: Sequence[str], encoding: str = "rgb8"
+) -> Stream:
     """Each frame is sent when the last is answered, so that none waits in a queue."""
     sent = []
     for image in images:
-        sent.append(client.send_frame(image, camera))
+        sent.append(client.send_frame(image, camera, encoding))
         client.spin_until(partial(client.answered, sent[-1][0], topics), 2.0)
     return _summary(client, sent, topics, time.perf_counter())
 
@@ -59,3 +62,9 @@ def resident_mb(client: Client) -> float:
     assert client.process
     status = Path(f"/proc/{client.process.pid}/status").read_text()
     return int(status.split("VmRSS:")[1].split()[0]) * 1024 / 1e6
+
+
+def cpu_seconds(client: Client) -> float:
+    assert client.process
+    user, system = Path(f"/proc/{client.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -39,13 +39,12 @@ class DemoResult:
 
 def run_demo(images: Iterator[Pixels], camera: Camera, mount: Mount | None, seconds: float) -> DemoResult:
     """`images` must not run out."""
-    parameters = {f"mount_{name}": value for name, value in vars(mount).items()} if mount else {}
     with Client() as client:
 
         def send() -> float:
             return client.send_frame(next(images), camera)[0]
 
-        client.start_node(parameters)
+        client.start_node(mount.as_settings() if mount else {})
         for topic in _TIMED:
             client.subscribe(topic)
         client.exchange(send, _TIMED)

@@ -8,10 +8,10 @@ from typing import Any
 Figures = Iterator[tuple[str, Any]]
 
 
-def median_ms(work: Callable[[], Any], count: int) -> float:
+def median_ms(work: Callable[[], Any], count: int, warm_up: int = 2) -> float:
     times = []
-    for _ in range(count + 2):
+    for _ in range(count + warm_up):
         start = time.perf_counter()
         work()
         times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[2:])
+    return statistics.median(times[warm_up:])

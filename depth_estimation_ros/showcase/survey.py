@@ -7,16 +7,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..arrays import Pixels
 from ..backends import Request, has_gpu, usable_backends, usable_cores, why_unusable
 from ..backends.verification import Reference
-from ..camera import Camera
 from ..errors import InputError
 from ..estimator import DepthEstimator
 from ..model_file import ModelFile
-from ..mount import Mount
 from ..rectifier import Rectifier
 from ..settings import Settings
+from .footage import Footage
 from .stopwatch import Figures, median_ms
 
 _PACKAGES = ("depth_estimation_ros", "numpy", "openvino", "onnxruntime", "torch", "cuda-bindings")
@@ -37,19 +35,17 @@ def versions() -> Figures:
         yield "gpu", f"{gpu.identity}, CUDA {gpu.driver_version}"
 
 
-def survey_backends(
-    images: list[Pixels], camera: Camera, mount: Mount, count: int, settings: Settings
-) -> Generator[tuple[str, Any], None, str]:
+def survey_backends(footage: Footage, settings: Settings) -> Generator[tuple[str, Any], None, str]:
     """Returns the back end that the node would take."""
-    model = ModelFile.open(settings.model)
+    model, count = ModelFile.open(settings.model), min(footage.length, 50)
     names = usable_backends(settings.backend, model)
     if settings.backend == "auto":
         for name in Settings.declarations()["backend"].choices[1:]:
             if name not in names:
                 yield name, f"not run. {why_unusable(name, model)}"
-    rectifier = Rectifier(camera, settings.decimation)
+    rectifier = Rectifier(footage.camera, settings.decimation)
     framing = model.metadata.framing(rectifier.camera, settings.quality)
-    cases = [model.feed(rectifier(images[0]), framing, given) for given in (None, mount)]
+    cases = [model.feed(rectifier(footage.images[0]), framing, given) for given in (None, footage.mount)]
     reference = Reference(Request(model, framing.input_size, settings), cases)
     working = []
     for name in names:
@@ -63,12 +59,12 @@ def survey_backends(
         yield name, runner.description
         yield f"{name}_error_percent", 100 * reference.compare(runner).depth_mean
         yield f"{name}_network_ms", median_ms(lambda: runner(cases[0]), count)  # noqa: B023
-        yield f"{name}_image_to_depth_ms", _image_to_depth_ms(estimator, images, camera, count)
+        yield f"{name}_image_to_depth_ms", _image_to_depth_ms(estimator, footage, count)
     if not working:
         raise InputError(f"No back end works: {estimator.network.description}")
     return working[0]
 
 
-def _image_to_depth_ms(estimator: DepthEstimator, images: list[Pixels], camera: Camera, count: int) -> float:
-    upcoming = itertools.cycle(images)
+def _image_to_depth_ms(estimator: DepthEstimator, footage: Footage, count: int) -> float:
+    upcoming, camera = itertools.cycle(footage.images), footage.camera
     return median_ms(lambda: estimator.estimate(next(upcoming), camera).depth, count)

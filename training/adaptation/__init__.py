@@ -60,8 +60,7 @@ class Adaptation:
 
     def _claim(self) -> None:
         shots, out = self._shots, self._out
-        if shots.bag.path.is_dir() and out.resolve().is_relative_to(shots.bag.path.resolve()):
-            raise InputError(f"{out} is inside the bag. Choose another --out.")
+        shots.bag.require_outside(out)
         rig = shots.rig
         first = shots.bag.first(shots.topics.image)
         record = {

@@ -13,7 +13,7 @@ from depth_estimation_ros.datasets import Frame, StoredFrame
 from depth_estimation_ros.errors import BlindFrameError
 from depth_estimation_ros.estimator import DepthEstimator
 from depth_estimation_ros.image_files import write_image
-from depth_estimation_ros.offline.evaluation import Evaluation, Protocol
+from depth_estimation_ros.offline.evaluation import Protocol, score_frame, summarise
 from depth_estimation_ros.pictures import colour_map
 
 _MIN_GAIN = 0.05  # less is within the noise of a few stretches
@@ -37,16 +37,13 @@ class Verdict:
 def judge(candidate: Path, frames: Sequence[StoredFrame], picture: Path) -> Verdict:
     """Each frame is given its mount if it has one, as it will be on the robot."""
     estimators = [DepthEstimator(model, filter_edges=False) for model in (None, candidate)]
-    evaluations = [Evaluation(estimator, Protocol(mounted=True)) for estimator in estimators]
-    rows = []
-    for index, stored in enumerate(frames):
-        frame = stored.load()
-        for evaluation in evaluations:
-            evaluation.add(frame)
-        if index % -(-len(frames) // _SHOWN) == 0:
-            rows += _row(frame, estimators)
-    write_image(picture, np.vstack(rows))
-    before, after = (evaluation.summary() for evaluation in evaluations)
+    protocol = Protocol(mounted=True)
+    before, after = (
+        summarise(score_frame(stored.load(), estimator, protocol) for stored in frames)
+        for estimator in estimators
+    )
+    shown = frames[:: -(-len(frames) // _SHOWN)]
+    write_image(picture, np.vstack([row for stored in shown for row in _row(stored.load(), estimators)]))
     return Verdict(len(frames), before, after, picture)
 
 
