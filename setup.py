@@ -59,8 +59,8 @@ setup(
         "render": ["embreex>=4.4"],
         "test": [
             "hypothesis",
-            "mypy",
-            "pytest",
+            "mypy>=1.10",
+            "pytest>=8",
             "ruff",
             "types-PyYAML",
             "types-protobuf",

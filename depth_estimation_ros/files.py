@@ -66,7 +66,7 @@ class _Loader(yaml.SafeLoader):
 def parse_yaml_mapping(text: str, origin: Path | str) -> dict[str, Any]:
     try:
         content = yaml.load(text, _Loader)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:  # or a bad tag
         raise InputError(f"{origin} is not valid YAML. Correct this: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{origin} holds no 'name: value' lines. Is it the right file?")

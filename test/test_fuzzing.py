@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support import CALIBRATION, ENCODINGS
 
@@ -140,6 +140,7 @@ def test_camera_info(size, k, p, d, model, window, rectified):
         max_size=2,
     )
 )
+@example(edits=[(0, 0, b"!!bool ")])
 def test_calibration_files(tmp_path, edits):
     path = tmp_path / "damaged.yaml"
     path.write_bytes(edited(CALIBRATION.encode(), edits))
