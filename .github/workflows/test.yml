@@ -8,7 +8,19 @@ on:
 permissions:
   contents: read
 
+env:
+  # Torch for the CPU: the default build brings several gigabytes of CUDA.
+  PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+
 jobs:
+  # Both distributions hold numpy below the version whose stubs we check against.
+  types:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test.sh test/test_project.py
+
   suite:
     strategy:
       fail-fast: false
@@ -24,8 +36,6 @@ jobs:
         shell: bash
     env:
       DEBIAN_FRONTEND: noninteractive
-      # Torch for the CPU: the default build brings several gigabytes of CUDA.
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
     steps:
       - uses: actions/checkout@v4
       - name: Install the system's packages
@@ -34,7 +44,7 @@ jobs:
           apt-get install -y --no-install-recommends gcc python3-venv sweethome3d-furniture
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths . --ignore-src -y
-      - name: Lint, check types and test
+      - name: Lint and test
         env:
           # The RGB-D sets are not in the repository, so the tests that read them skip here.
           CI: ""
