@@ -50,6 +50,7 @@ setup(
             "matplotlib",
             "onnxruntime>=1.17",
             "onnxscript",
+            "pillow>=9.1",  # Humble's 9.0 breaks the import of transformers
             ROSBAGS,
             "safetensors",
             "scipy",

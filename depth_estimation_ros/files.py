@@ -67,7 +67,9 @@ def parse_yaml_mapping(text: str, origin: Path | str) -> dict[str, Any]:
     try:
         content = yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:  # or a bad tag
-        raise InputError(f"{origin} is not valid YAML. Correct this: {error}") from None
+        # PyYAML's own message only points at a character that looks like any other space.
+        hint = " It has tabs or no-break spaces: use plain spaces." * ("\t" in text or "\xa0" in text)
+        raise InputError(f"{origin} is not valid YAML.{hint} Correct this: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{origin} holds no 'name: value' lines. Is it the right file?")
     return content

@@ -16,31 +16,38 @@ _MAX_GAP_PIXELS = 31
 
 def depth_points(depth: DepthMap, camera: Camera) -> Points:
     seen = depth > 0
-    return _rays(camera)[seen] * depth[seen, None]
+    return pixel_rays(camera)[seen] * depth[seen, None]
 
 
 @lru_cache(maxsize=2)
-def _rays(camera: Camera) -> Array:
+def pixel_rays(camera: Camera) -> Array:
+    """Rows x columns x (x / z, y / z, 1)."""
+    if not camera.distortion:
+        return np.stack([camera.along(axis) for axis in np.eye(3)], -1)
     pixels = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height))).reshape(-1, 1, 2)
     model = cv2.fisheye if camera.distortion_model == FISHEYE else cv2
-    flat = model.undistortPoints(
-        pixels.astype(float), camera.matrix, np.array(camera.distortion or [0.0] * 5)
-    )
+    flat = model.undistortPoints(pixels.astype(float), camera.matrix, np.array(camera.distortion))
     rays = np.ones((camera.height, camera.width, 3), np.float32)
     rays[..., :2] = flat.reshape(camera.height, camera.width, 2)
     return rays
 
 
-def depth_image(points: Points, camera: Camera, has_parallax: bool) -> DepthMap:
-    """`points` are in the optical frame. 0 where none falls, or the camera could not see it."""
+def nearness_image(points: Points, camera: Camera, nearest: float = _NEAREST) -> Array:
+    """The inverse depth of the nearest point in each pixel, or 0."""
     x, y, z = points.T
     with np.errstate(all="ignore"):
         columns, rows = np.rint(camera.fx * x / z + camera.cx), np.rint(camera.fy * y / z + camera.cy)
-    inside = (z > _NEAREST) & (z < np.inf)
+    inside = (z > nearest) & (z < np.inf)
     inside &= (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
     nearness = np.zeros((camera.height, camera.width), np.float32)
     pixels = rows[inside].astype(int) * camera.width + columns[inside].astype(int)
     np.maximum.at(nearness.reshape(-1), pixels, (1 / z[inside]).astype(np.float32))
+    return nearness
+
+
+def depth_image(points: Points, camera: Camera, has_parallax: bool) -> DepthMap:
+    """`points` are in the optical frame. 0 where none falls, or the camera could not see it."""
+    nearness = nearness_image(points, camera)
     seen = nearness > 0
     if has_parallax and seen.any():
         # The background shows through the gaps between a nearer surface's points. A closing shuts those gaps.

@@ -92,3 +92,10 @@ def test_package_urls(tmp_path, monkeypatch):
     assert Calibration.from_url("package://robot/front.yaml").width == 640
     with pytest.raises(InputError, match="No sourced package"):
         Calibration.from_url("package://other/front.yaml")
+
+
+@pytest.mark.parametrize(("old", "new"), [("  ", "\t"), (": ", ":\xa0")])
+def test_spaces_that_yaml_refuses_are_named(tmp_path, old, new):
+    (tmp_path / "pasted.yaml").write_text(CALIBRATION.replace(old, new, 1), encoding="utf-8")
+    with pytest.raises(InputError, match="plain spaces"):
+        Camera.from_yaml(tmp_path / "pasted.yaml")

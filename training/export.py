@@ -59,8 +59,10 @@ def export_checkpoint(checkpoint: Checkpoint, out: Path) -> None:
     onnx.checker.check_model(model)
     with atomic(out) as scratch:
         scratch.write_bytes(model.SerializeToString())
-        replace(metadata, activation_ranges=trustworthy_ranges(ModelFile.open(scratch), feeds)).attach(model)
-        scratch.write_bytes(model.SerializeToString())
+        kept = trustworthy_ranges(ModelFile.open(scratch), feeds)
+        if kept.keys() != metadata.activation_ranges.keys():
+            replace(metadata, activation_ranges=kept).attach(model)
+            scratch.write_bytes(model.SerializeToString())
 
 
 def _keep_unused_weights(model: onnx.ModelProto, network: DepthNetwork) -> None:

@@ -13,6 +13,7 @@ from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.camera import Camera
 from depth_estimation_ros.datasets import Frame
 from depth_estimation_ros.mount import Mount
+from depth_estimation_ros.reprojection import depth_points, nearness_image, pixel_rays
 
 _TRIES = 6
 _MIN_SEEN_SHARE = 0.8
@@ -50,14 +51,10 @@ def moved_view(
     return None
 
 
-def _rays(camera: Camera) -> Array:
-    return np.stack([camera.along(axis) for axis in np.eye(3)], -1).astype(np.float32)
-
-
 def _points(frame: Frame) -> Array:
     camera = frame.camera.resized(240, round(240 * frame.camera.height / frame.camera.width))
     depth = cv2.resize(frame.depth, camera.size, interpolation=cv2.INTER_NEAREST_EXACT)
-    return (_rays(camera) * depth[..., None]).reshape(-1, 3)[depth.ravel() > 0]
+    return depth_points(depth, camera)
 
 
 def _propose(
@@ -86,14 +83,7 @@ def _propose(
 
 def _splat(points: Array, grid: Camera) -> Array | None:
     """The inverse depth of the nearest point in each cell, with the gaps bridged."""
-    points = points[points[:, 2] > _NEAREST]
-    nearness = 1 / points[:, 2]
-    columns = np.rint(points[:, 0] * nearness * grid.fx + grid.cx).astype(int)
-    rows = np.rint(points[:, 1] * nearness * grid.fy + grid.cy).astype(int)
-    inside = (columns >= 0) & (columns < grid.width) & (rows >= 0) & (rows < grid.height)
-    cells: Array = np.zeros(grid.width * grid.height, np.float32)
-    np.maximum.at(cells, (rows * grid.width + columns)[inside], nearness[inside])
-    cells = cells.reshape(grid.height, grid.width)
+    cells = nearness_image(points, grid, _NEAREST)
     cells = np.where(cells > 0, cells, cv2.morphologyEx(cells, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)))
     seen = (cells > 0).astype(np.float32)
     if seen.mean() < _MIN_SEEN_SHARE:
@@ -113,7 +103,9 @@ def _resample(
 
     def lookup(camera: Camera) -> tuple[Array, Array]:
         rough = cv2.resize(nearness, camera.size)
-        rays = _rays(camera) @ source_from_view.T.astype(np.float32) + rough[..., None] * np.float32(position)
+        rays = pixel_rays(camera) @ source_from_view.T.astype(np.float32) + rough[..., None] * np.float32(
+            position
+        )
         return rays / rays[..., 2:].clip(min=1e-3), 1 / rough
 
     def sample(picture: Array, rays: Array, interpolation: int) -> tuple[Array, Array]:

@@ -4,16 +4,13 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
 
-from ..arrays import Pixels, Points
 from ..backends import GPU_BACKENDS, thread_count, usable_backends
-from ..camera import Camera
 from ..depth_frame import DepthFrame
 from ..estimator import DepthEstimator
-from ..mount import Mount
 from ..settings import Settings
 
 Result = TypeVar("Result")
@@ -43,17 +40,11 @@ class EstimatorPool:
             self._idle.put(first if count == 1 else DepthEstimator(**share))
         self._workers = 1 if keeps_order else thread_count(settings) + (count == 1)
 
-    def estimate(
-        self,
-        image: Pixels,
-        camera: Camera,
-        mount: Mount | None = None,
-        anchors: Points | None = None,
-        stamp: float | None = None,
-    ) -> DepthFrame:
+    def estimate(self, *arguments: Any, **options: Any) -> DepthFrame:
+        """`DepthEstimator.estimate`, from any thread."""
         estimator = self._idle.get()
         try:
-            return estimator.estimate(image, camera, mount, anchors, stamp)
+            return estimator.estimate(*arguments, **options)
         finally:
             self._idle.put(estimator)
 

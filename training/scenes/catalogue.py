@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
 
-from .arrays import Array
 from .chance import is_held_out
 from .mesh import Mesh, corner_normals
 from .texture import GAMMA, Material, Texture

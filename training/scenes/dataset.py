@@ -8,11 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.datasets.frames_csv import write_csv
 from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.files import write_bytes
 
-from .arrays import Array
 from .camera import Camera
 from .catalogue import DEFAULT_ASSETS, Catalogue
 from .kinds import KIND_CYCLE, KINDS

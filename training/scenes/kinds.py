@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from depth_estimation_ros.arrays import Array
+
 from . import props
-from .arrays import Array, column
 from .camera import Camera, Lens
 from .catalogue import Catalogue
 from .chance import Rng, any_angle, log_uniform, pick
@@ -14,6 +15,7 @@ from .furnishing import Furnisher
 from .layout import Layout, Rect, Slab
 from .rooms import build_room, room_bounds
 from .scene import Glimpse, Scene
+from .vectors import column
 
 
 def _share(mask: Array) -> float:

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .arrays import Array
+from depth_estimation_ros.arrays import Array
+
 from .chance import Rng
 from .mesh import Mesh, box
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, column, fraction
+from depth_estimation_ros.arrays import Array
+
 from .camera import Camera
 from .chance import Rng, any_angle, log_uniform
 from .scene import Scene
+from .vectors import column, fraction
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, unit
+from depth_estimation_ros.arrays import Array
+
 from .texture import Material
+from .vectors import unit
 
 # A fixed material, or the name of a style that is drawn afresh for each view. Surfaces with the same name
 # get the same material; "wood#7" is a different draw of the style "wood".

@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
 
-from .arrays import Array
 from .catalogue import Catalogue
 from .chance import Rng, is_held_out, log_uniform, pick, pick_weighted, stable_hash
 from .mesh import Finish

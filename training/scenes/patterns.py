@@ -7,7 +7,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from .arrays import Array
+from depth_estimation_ros.arrays import Array
+
 from .chance import Rng, log_uniform, pick
 
 Pattern = tuple[Array, float]

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from depth_estimation_ros.arrays import Array
+
 from . import soft_light
-from .arrays import Array, column, dot, unit
 from .camera import Camera
 from .chance import Rng, log_uniform
 from .lights import Lights, Sun
 from .surfaces import MaterialTable, Surfaces, describe
 from .texture import GAMMA, Material
 from .tracer import FAR, Hits, Tracer
+from .vectors import column, dot, unit
 
 # Pixels on an outline get two more samples for colour. Depth comes from the centre alone.
 _EXTRA_OFFSETS = (-1 / 3, 1 / 3)

@@ -4,15 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
 
-from .arrays import Array, column
 from .camera import Camera, Lens
 from .catalogue import Catalogue
 from .chance import Rng
 from .layout import Layout
 from .mesh import join
 from .tracer import Tracer
+from .vectors import column
 
 _ATTEMPTS = 120
 _NEAREST = 0.04

@@ -7,11 +7,13 @@ filter over a tile's width pools them.
 import cv2
 import numpy as np
 
-from .arrays import Array, dot, fraction, unit
+from depth_estimation_ros.arrays import Array
+
 from .chance import Rng, log_uniform
 from .lights import Lights
 from .surfaces import MaterialTable, Surfaces
 from .tracer import Tracer
+from .vectors import dot, fraction, unit
 
 # Rows of the result.
 AMBIENT, LAMPS, REFLECTION = slice(0, 3), slice(3, 5), slice(5, 8)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, column, dot, fraction, unit
+from depth_estimation_ros.arrays import Array
+
 from .camera import Camera
 from .mesh import Mesh
 from .texture import Material, Texture, look_up
 from .tracer import Hits
+from .vectors import column, dot, fraction, unit
 
 _GRAIN = np.random.default_rng(0).standard_normal((257, 257), np.float32)
 _GRAIN_SIZE = 0.0009

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Array, fraction
+from depth_estimation_ros.arrays import Array
+
+from .vectors import fraction
 
 GAMMA = 2.2
 _TAPS = 3

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array
+from depth_estimation_ros.arrays import Array
+
 from .mesh import Mesh
 
 FAR = 60.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array
+from depth_estimation_ros.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
-"""Array types, and vector arithmetic on arrays of shape (3, N), which NumPy is fastest at."""
+"""Vector arithmetic on arrays of shape (3, N), which NumPy is fastest at."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from depth_estimation_ros.arrays import Array
 
 
 def column(values: Any) -> Array:
