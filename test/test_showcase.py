@@ -27,7 +27,9 @@ def test_the_demo_takes_the_users_picture(photo_file, tmp_path):
 
 
 def test_the_benchmark_times_every_interface():
-    figures = json.loads(mono_depth("bench", "--frames", "10", "--json"))
+    figures = json.loads(
+        mono_depth("bench", "--frames", "10", "--quality", "fast", "--backend", "openvino", "--json")
+    )
     assert figures["times_faster_than_baseline"] == figures["baseline_ms"] / figures["topics_ms"]
     timed = (
         "python_ms",

@@ -29,6 +29,7 @@ from .team import Team
 from .validation import depth_of, validate
 
 _CALIBRATION_FRAMES = 48
+_MAY_CHANGE_ON_RESUMING = ("steps", "sizes", "quality_pixels")
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class Trainer:
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         remedy = f"Choose a new --out, and add --init {self._folder} to start from its weights."
-        if replace(checkpoint.recipe, steps=self.recipe.steps).to_mapping() != self.recipe.to_mapping():
+        free = {name: getattr(self.recipe, name) for name in _MAY_CHANGE_ON_RESUMING}
+        if replace(checkpoint.recipe, **free).to_mapping() != self.recipe.to_mapping():
             raise InputError(f"{self._folder} holds a run of another recipe. {remedy}")
         if checkpoint.data not in ("", self._data):
             raise InputError(f"{self._folder} holds a run on other data ({checkpoint.data}). {remedy}")

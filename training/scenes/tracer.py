@@ -33,7 +33,7 @@ class Tracer:
     def cast(self, origins: Array, directions: Array) -> Hits:
         """Both arguments are (3, N), or (3, 1) if shared by all the rays."""
         rays = [
-            np.stack(list(part), axis=1, dtype=np.float32)
+            np.stack(list(part), axis=1).astype(np.float32, copy=False)
             for part in np.broadcast_arrays(origins, directions)
         ]
         found = self._scene.run(*rays, output=1)
