@@ -52,6 +52,8 @@ class Obstacles:
         self._drops = _without_strays(solid & below) & self._in_range
         in_band = raised & (heights <= settings.obstacle_max_height)
         self._marks = (_without_strays(solid & in_band) & self._in_range) | self._drops
+        # A true veil hangs behind the surface that a beam meets first, so only a mistaken one counts there.
+        self._scanned = (_without_strays(in_band & ~surfaces.unknown) & self._in_range) | self._drops
         self._ground = ~surfaces.unknown & (
             surfaces.floor | (solid & ~below & (heights < settings.obstacle_min_height))
         )
@@ -84,7 +86,7 @@ class Obstacles:
     @cached_property
     def scan(self) -> Scan:
         beams, unknown = self._beams, self._surfaces.unknown
-        nearest = beams.nearest(self._ranges, self._marks)
+        nearest = beams.nearest(self._ranges, self._scanned)
         first_ground = beams.nearest(self._ranges, self._ground)
         reaching = ~unknown & self._low_rays & ((self._ranges >= 0.9 * self._range_max) | ~self._in_range)
         # A masked patch beyond the first floor in sight could hide anything.

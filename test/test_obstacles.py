@@ -1,5 +1,7 @@
 """Obstacle outputs from exact depth, so that a failure here is not the network's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -99,3 +101,9 @@ def test_a_camera_that_looks_down_claims_no_more_floor_than_it_sees():
     mount = Mount(0.4, 0.9)
     obstacles = look(mount)
     assert obstacles.scan.range_max <= np.hypot(*on_floor(obstacles.clearing, mount).T[:2]).max()
+
+
+def test_an_obstacle_mistaken_for_a_veil_still_shows_in_the_scan():
+    surfaces = look(boards=[(2, 0.3, 0, 1)])._surfaces
+    mistaken = Obstacles(replace(surfaces, veil=~surfaces.floor), MOUNT, Settings(), 10.0)
+    assert ahead(mistaken.scan) == pytest.approx(2, rel=0.02)
