@@ -50,6 +50,11 @@ def show(client, photo, header):
     return seconds(header.stamp)
 
 
+def failed_frames(client):
+    """Not 0 at first: an image may be discovered before its calibration."""
+    return client.next_diagnostics()["frames_failed"]
+
+
 def stop_turns(client, value, send=lambda: None):
     client.subscribe("depth/stop", Bool)
     client.received["depth/stop"].clear()
@@ -77,10 +82,11 @@ def test_a_frozen_subscriber_holds_up_no_other_and_catches_up(client, peer, phot
     readers = lambda: client.node.count_subscribers(f"{client.namespace}/depth/points")  # noqa: E731
     assert client.spin_until(lambda: readers() == 2, 30)
     client.answer(photo.image, photo.camera)
+    failed = failed_frames(client)
     frozen.send_signal(signal.SIGSTOP)
     for _ in range(40):  # several times what the node's shared memory holds
         client.answer(photo.image, photo.camera)
-    assert client.status("frames_failed")["frames_failed"] == "0"
+    assert failed_frames(client) == failed
     frozen.send_signal(signal.SIGCONT)
     client.answer(photo.image, photo.camera)
     client.spin_for(1)
@@ -124,6 +130,7 @@ def test_no_frame_sees_half_of_a_change_of_parameters(client, photo):
     choices = {640: {"decimation": 1, "cloud_decimation": 4}, 320: {"decimation": 2, "cloud_decimation": 2}}
     client.run(*topics, **choices[640])
     client.answer(photo.image, photo.camera)
+    failed = failed_frames(client)
     client.node.create_timer(0.02, lambda: client.send_frame(photo.image, photo.camera))
     seen = set()
     for width in (320, 640) * 3:
@@ -134,7 +141,7 @@ def test_no_frame_sees_half_of_a_change_of_parameters(client, photo):
             (infos[t].width, depths[t].width, clouds[t].width) for t in infos if t in depths and t in clouds
         }
     assert seen == {(640, 640, 160), (320, 320, 160)}
-    assert client.status("frames_failed")["frames_failed"] == "0"
+    assert failed_frames(client) == failed
 
 
 def test_transitions_under_a_running_camera_leak_no_threads(client, photo):
