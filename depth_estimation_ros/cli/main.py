@@ -42,4 +42,5 @@ for command in (
     showcase.demo,
     showcase.bench,
 ):
+    command.short_help = command.help  # or click cuts it off mid-sentence
     main.add_command(command)
