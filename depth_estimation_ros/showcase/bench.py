@@ -38,13 +38,16 @@ def benchmark(footage: Footage, settings: Settings, parts: Collection[str]) -> F
         yield from python_figures(subject)
     if "python" in parts or "topics" in parts:
         yield from _baseline_figures(subject)
-    for part in filter(parts.__contains__, _OVER_TOPICS):
-        if not importlib.util.find_spec("rclpy"):
-            yield "topics_ms", "not timed: source ROS 2"
-            break
-        yield from _beside_baseline(
-            part, footage.at_size(1920, 1080) if part == "1080p" else footage, settings
-        )
+    over_topics = [part for part in _OVER_TOPICS if part in parts]
+    if importlib.util.find_spec("rclpy"):
+        for part in over_topics:
+            yield from _beside_baseline(
+                part, footage.at_size(1920, 1080) if part == "1080p" else footage, settings
+            )
+    elif over_topics:
+        yield "topics_ms", "not timed: source ROS 2"
+        if _has_baseline():
+            yield "baseline_ms", _baseline_ms(footage)
     if "commands" in parts:
         yield from command_figures(subject)
 
