@@ -1,19 +1,12 @@
-"""A camera and a subscriber around the real node in its own process, for the demo, benchmarks and tests."""
+"""A camera and a subscriber around the real node, for the demo, benchmarks and tests."""
 
-import signal
-import subprocess
-import sys
-import tempfile
 import time
-import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import rclpy
-import yaml
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
@@ -27,13 +20,9 @@ from ..messages import seconds
 from ..topics import OUTPUTS
 from .dds import stay_on_this_machine
 from .messages import MESSAGES
+from .process import NodeProcess
 
 DIAGNOSTICS = "/diagnostics"
-NODE_COMMAND = (
-    sys.executable,
-    "-c",
-    "from depth_estimation_ros.ros.main import main; raise SystemExit(main())",
-)
 
 
 @contextmanager
@@ -46,63 +35,27 @@ def private_ros() -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-class Client:
-    """Talks to one node, in a namespace of their own. Needs `private_ros`."""
+class Client(NodeProcess):
+    """Needs `private_ros`."""
 
     def __init__(self, history: int = 4) -> None:
-        self.namespace = f"/camera_{uuid.uuid4().hex[:8]}"
+        super().__init__()
         self.node = rclpy.create_node("client", namespace=self.namespace)
         self.publishers: dict[str, Any] = {}
         self.received: dict[str, deque[Any]] = defaultdict(lambda: deque(maxlen=history))
         self.arrivals: dict[str, dict[float, float]] = defaultdict(dict)  # by topic, then by stamp
-        self.process: subprocess.Popen[bytes] | None = None
         self._subscriptions: dict[str, Any] = {}
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
-        self._folder = tempfile.TemporaryDirectory()
-        self._log = Path(self._folder.name, "log")
         self.subscribe(DIAGNOSTICS, DiagnosticArray)
 
     def __enter__(self) -> "Client":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop_node()
+        self.close()
         self._executor.shutdown()
         self.node.destroy_node()
-        self._folder.cleanup()
-
-    def start_node(
-        self,
-        parameters: Mapping[str, Any] | None = None,
-        arguments: Sequence[str] = (),
-        command: Sequence[str] = NODE_COMMAND,
-    ) -> None:
-        file = Path(self._folder.name, "parameters.yaml")
-        given = {name: value for name, value in (parameters or {}).items() if value is not None}
-        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"autostart": True, **given}}}))
-        self.start(
-            [*command, "--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", str(file), *arguments]
-        )
-
-    def start(self, command: Sequence[str]) -> None:
-        with self._log.open("wb") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
-
-    def stop_node(self) -> int | None:
-        """Press Ctrl-C, and return the exit status."""
-        if self.process is None:
-            return None
-        self.process.send_signal(signal.SIGINT)
-        try:
-            return self.process.wait(15)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            return self.process.wait()
-
-    @property
-    def log(self) -> str:
-        return self._log.read_text(errors="replace") if self.process else ""
 
     def subscribe(self, topic: str, kind: Any = None) -> None:
         def keep(message: Any) -> None:
