@@ -77,6 +77,11 @@ def test_a_run_learns_and_exports_a_model_that_runs(finished, photo, tmp_path):
     assert difference(depth, truth) < 0.85 * difference(np.nanmedian(truth), truth)
 
 
+def test_a_run_resumes_under_a_recipe_with_other_sizes(frames, finished):
+    recipe = Recipe.from_mapping(TINY).changed(["sizes=[[32, 32]]", "quality_pixels=[1024, 2048, 4096]"])
+    assert Trainer(recipe, [frames], finished).step == recipe.steps
+
+
 def test_another_recipe_never_overwrites_a_run(frames, finished):
     with pytest.raises(InputError, match="another recipe"):
         Trainer(replace(Recipe.from_mapping(TINY), seed=1), [frames], finished)

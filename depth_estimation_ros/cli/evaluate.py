@@ -56,10 +56,8 @@ def evaluate(
         raise click.UsageError("--pitch-error needs --mounted.")
     if page and page.suffix.lower() != ".html":
         raise click.UsageError("--report must end in .html.")
-    settings, protocol = (
-        Settings.picked_from(options),
-        Protocol(mounted, bool(crop), pitch_error, simulated_lidar),
-    )
+    settings = Settings.picked_from(options)
+    protocol = Protocol(mounted, bool(crop), pitch_error, simulated_lidar)
     report, analysis = Report(), None
     with _open_frames(data, options) as (total, frames), progress_bar() as bar:
         pool = EstimatorPool(settings, total)

@@ -33,9 +33,8 @@ def predict(inputs: tuple[Path, ...], out: Path, topics: tuple[str, ...], **opti
         camera_for, mount = camera_source(options), mount_of(options)
         sources = find_sources(inputs, out)
         total = sum(source.count() for source in sources)
-        _follow(
-            prediction.predict(sources, EstimatorPool(settings, total), camera_for, mount, out), total, out
-        )
+        pool = EstimatorPool(settings, total)
+        _follow(prediction.predict(sources, pool, camera_for, mount, out), total, out)
     elif len(inputs) > 1:
         raise click.UsageError("Give a bag by itself: its folder, or one of its files.")
     else:

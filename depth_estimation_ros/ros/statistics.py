@@ -48,11 +48,8 @@ class FrameStatistics:
         recent = [timing for timing in self._recent.copy() if timing.finished > since]
 
         def median_ms(name: str) -> str:
-            return (
-                f"{1000 * statistics.median(getattr(timing, name) for timing in recent):.1f}"
-                if recent
-                else ""
-            )
+            times = [getattr(timing, name) for timing in recent]
+            return f"{1000 * statistics.median(times):.1f}" if times else ""
 
         return {
             "rate_hz": f"{len(recent) / _WINDOW_S:.1f}",

@@ -11,7 +11,7 @@ from ..camera import FISHEYE
 from ..model_file import ModelFile
 from ..ros.client import Client, private_ros
 from ..ros.dds import PROFILE_VARIABLES, profile_environment
-from ..ros.timing import Stream, at_rate, cpu_seconds, one_at_a_time, resident_mb
+from ..ros.timing import at_rate, cpu_seconds, one_at_a_time, resident_mb
 from ..settings import Settings
 from ..topics import offered_topics
 from .footage import Footage, encode
@@ -66,7 +66,7 @@ def _latency_ms(client: Client, footage: Footage, topics: Sequence[str] = _TOPIC
 
 def _paced(client: Client, footage: Footage, hz: int, prefix: str) -> Figures:
     frames = footage.play(min(footage.length * hz // 30, _MAX_PACED_FRAMES))
-    stream: Stream = at_rate(client, frames, footage.camera, _TOPICS, hz)
+    stream = at_rate(client, frames, footage.camera, _TOPICS, hz)
     yield from ((f"{prefix}_{hz}hz_{name}", value) for name, value in asdict(stream).items())
 
 
