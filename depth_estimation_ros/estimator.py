@@ -16,6 +16,7 @@ from .edges import Upsampler
 from .errors import InputError
 from .floor import MIN_CHECKED_SHARE, MountCheck, check_mount, fit_floor
 from .floor_finder import FloorFinder
+from .footing import stand_on_floor
 from .model_file import ModelFile
 from .mount import Mount
 from .network import Network
@@ -77,6 +78,7 @@ class DepthEstimator:
         depth, floor, is_scaled = coarse.depth, np.zeros(coarse.depth.shape, bool), True
         if mount and coarse.floor_odds is not None:
             depth, floor = fit_floor(coarse, coarse.floor_odds, mount)
+            depth = stand_on_floor(depth, coarse.floor_odds, coarse.camera, mount)
         elif mount:
             depth, floor, is_scaled = view.floor_finder(coarse, mount, stamp)
         points = None if anchors is None else np.asarray(anchors, np.float32)
@@ -100,7 +102,7 @@ class DepthEstimator:
 
         A network that is told the mount obeys it, so only its view without one can show an error.
         """
-        if frame.mount is None or self._view is None or "plane" not in self.network.model.inputs:
+        if frame.mount is None or self._view is None or not self.network.model.takes_mount:
             return None
         if frame.coarse_floor.mean() < MIN_CHECKED_SHARE:
             return None

@@ -59,6 +59,10 @@ class ModelFile:
         outputs = tuple(entry.name for entry in model.graph.output)
         return cls(path, digest, _metadata(model, path), inputs, outputs)
 
+    @property
+    def takes_mount(self) -> bool:
+        return "plane" in self.inputs
+
     def feed(self, image: Pixels, framing: Framing, mount: Mount | None) -> dict[str, Array]:
         offered = {
             "image": framing.image_input(image),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from exact_scenes import floor_with_boards
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,19 +18,9 @@ CAMERA = Camera.from_fov(160, 120, 70)
 
 
 def look(mount=MOUNT, camera=CAMERA, boards=(), edge=np.inf, unknown=np.s_[:0], spread=0, **settings):
-    """A floor that drops 0.3 m at `edge`, and upright boards of (distance, half width, bottom, top)."""
-    forward, left, up = (camera.along(axis) for axis in mount.floor_from_optical)
-    plane = mount.height / np.maximum(-up, 1e-4)
-    floor = (up < -1e-4) & (plane * forward < edge)
-    depth = np.where(floor, plane, plane * (1 + 0.3 / mount.height))
-    for distance, half_width, bottom, top in boards:
-        reach = distance / np.maximum(forward, 1e-6)
-        height = mount.height + reach * up
-        hit = (np.abs(reach * left) <= half_width) & (height >= bottom) & (height <= top) & (reach < depth)
-        depth, floor = np.where(hit, reach, depth), floor & ~hit
+    depth, floor = floor_with_boards(mount, camera, boards, edge)
     masked = np.zeros_like(floor)
     masked[unknown] = True
-    depth = depth.astype(np.float32)
     surfaces = Surfaces(camera, depth, np.full_like(depth, spread), floor, find_veil(depth) & ~floor, masked)
     return Obstacles(surfaces, mount, Settings(**settings), 10.0)
 

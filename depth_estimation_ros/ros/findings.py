@@ -18,7 +18,7 @@ _ANCHOR_SCALES_THAT_FIT_A_MOUNT = (0.75, 1.33)
 class Findings:
     def __init__(self, estimator: DepthEstimator) -> None:
         # Any other model has no second opinion on the mount, and may get all its scale from the anchors.
-        self._model_takes_mount = "plane" in estimator.network.model.inputs
+        self._model_takes_mount = estimator.network.model.takes_mount
         self.values = {"anchor": "none", "floor": "unknown" if self._model_takes_mount else "not checked"}
         self.warnings: list[str] = []
         self._estimator = estimator

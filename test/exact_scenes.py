@@ -1,0 +1,17 @@
+"""Simple scenes with exact depth, so that a failure on them is not the network's."""
+
+import numpy as np
+
+
+def floor_with_boards(mount, camera, boards=(), edge=np.inf, drop=0.3):
+    """Depth, and the mask of a floor that drops at `edge`. Boards: (distance, half width, bottom, top)."""
+    forward, left, up = (camera.along(axis) for axis in mount.floor_from_optical)
+    plane = mount.height / np.maximum(-up, 1e-4)
+    floor = (up < -1e-4) & (plane * forward < edge)
+    depth = np.where(floor, plane, plane * (1 + drop / mount.height))
+    for distance, half_width, bottom, top in boards:
+        reach = distance / np.maximum(forward, 1e-6)
+        height = mount.height + reach * up
+        hit = (np.abs(reach * left) <= half_width) & (height >= bottom) & (height <= top) & (reach < depth)
+        depth, floor = np.where(hit, reach, depth), floor & ~hit
+    return depth.astype(np.float32), floor
