@@ -78,7 +78,7 @@ def test_frames_have_the_documented_format(sets, kind):
         assert (depth > 0).mean() > 0.999
         assert 60 < image.mean() < 200
         assert 45 <= math.degrees(2 * math.atan(depth.shape[1] / 2 / float(row["fx"]))) <= 120
-        assert 0.05 <= float(row["mount_height"]) <= 1.5
+        assert 0.05 <= float(row["mount_height"]) <= 1.8
 
 
 @needs_renderer
@@ -86,6 +86,13 @@ def test_the_floor_lies_on_the_mounts_plane(sets):
     for _, height in depths_and_heights(sets["floor"]):
         assert height.min() > -0.001
         assert (height < 0.008).mean() > 0.03
+
+
+@needs_renderer
+def test_a_standing_camera_is_high_and_looks_ahead_or_down(sets):
+    for row in read_rows(sets["standing"]):
+        assert float(row["mount_height"]) > 0.9
+        assert -0.3 < float(row["mount_pitch"]) < 1.25
 
 
 @needs_renderer

@@ -15,7 +15,7 @@ from depth_estimation_ros.files import write_bytes
 
 from .camera import Camera
 from .catalogue import DEFAULT_ASSETS, Catalogue
-from .kinds import KIND_CYCLE, KINDS
+from .kinds import KINDS, kind_cycle
 from .lights import draw_lights
 from .palette import Palette
 from .renderer import render
@@ -43,9 +43,7 @@ def render_dataset(
     """
     if count < 1 or seed < 0:
         raise InputError(f"The count must be at least 1 and the seed at least 0, not {count} and {seed}.")
-    if unknown := sorted(set(kinds or ()) - set(KINDS)):
-        raise InputError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
-    cycle = [kind for kind in KIND_CYCLE if not kinds or kind in kinds]
+    cycle = kind_cycle(kinds)
     catalogue = Catalogue(assets or DEFAULT_ASSETS, held_out)
     palette = Palette(catalogue, textures, held_out)
     photos = [photo.name for photo in palette.photos]

@@ -43,6 +43,15 @@ class Furnisher:
         self._layout.meshes += surface.meshes
         self._layout.taken += surface.taken
 
+    def work_surface(self) -> Slab | None:
+        """A busy counter or desk against a wall, if one fits."""
+        rng, width = self._rng, self._rng.uniform(1.0, 2.6)
+        is_counter = rng.random() < 0.6
+        mesh = props.cabinet(rng, width, 0.62, 0.9) if is_counter else props.table(rng, width, 0.7, 0.74)
+        if top := self._layout.place_against(rng, mesh, gap=0.02):
+            self.set_out(top, round(width * rng.uniform(2, 9)), 0.7)
+        return top
+
     def seat(self, table: Rect) -> None:
         rng = self._rng
         chair = self._model("chair") if rng.random() < 0.65 else props.chair(rng)

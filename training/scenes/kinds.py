@@ -1,10 +1,12 @@
 """The kinds of scene: what each holds, and where its cameras go."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from depth_estimation_ros.arrays import Array
+from depth_estimation_ros.errors import InputError
 
 from . import props
 from .camera import Camera, Lens
@@ -86,6 +88,43 @@ class CloseUpScene(FloorScene):
         return filled / (0.97 if wish < 0.45 else 0.75) * _share(glimpse.depth > 0.1)
 
 
+class StandingScene(Scene):
+    """A room with work surfaces, seen from a person's or a tall robot's head."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        self.layout = layout = Layout(room_bounds(rng))
+        self.ceiling = build_room(rng, layout)
+        furnisher, is_corridor = Furnisher(rng, catalogue, layout), layout.bounds.x1 < 2.7
+        tops = [furnisher.work_surface() for _ in range(0 if is_corridor else rng.integers(1, 4))]
+        self._tops = [top for top in tops if top]
+        furnisher.furnish(rng.uniform(0.02, 0.3) if is_corridor else rng.uniform(0.3, 1.2))
+
+    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+        height, yaw = rng.uniform(1.0, 1.8), any_angle(rng)
+        if self._tops and rng.random() < 0.6:
+            top, distance = pick(rng, self._tops), rng.uniform(0.4, 1.5)
+            height = top.top + rng.uniform(0.2, 0.8)
+            position = _behind(*top.rect.random_point(rng), yaw, distance, height)
+            pitch = math.atan2(height - top.top, distance) + rng.uniform(-0.4, 0.1)
+        else:
+            position = np.array([*self.layout.bounds.random_point(rng), height])
+            pitch = math.radians(rng.uniform(-3, 45))
+        if not _stands_on_floor(self.layout, position):
+            return None
+        return Camera(lens, position, yaw, pitch, _roll(rng))
+
+    def _merit(self, glimpse: Glimpse, wish: float) -> float:
+        depth = glimpse.depth
+        if _share(depth < 0.4) > 0.05:
+            return 0
+        variety = float(np.log(depth).std()) / 0.2
+        if wish < 0.3:
+            return min(variety, _share((depth < 1.5) & (np.abs(glimpse.height - 0.85) < 0.15)) / 0.25)
+        if wish < 0.65:
+            return min(variety, _share(glimpse.height < 0.02) / 0.3)
+        return min(variety, _share(depth > 2.2) / 0.4)
+
+
 class TableScene(Scene):
     """Objects on a table or a counter, seen from a wrist or a head."""
 
@@ -155,10 +194,18 @@ KINDS: dict[str, type[Scene]] = {
     "table": TableScene,
     "drop": DropScene,
     "close": CloseUpScene,
+    "standing": StandingScene,
 }
-# Scenes take their kind from this cycle, so that even a short set has the intended shares.
-KIND_CYCLE = tuple(
+# Scenes take their kind from a cycle, so that even a short set has the intended shares.
+_ROBOT_CYCLE = tuple(
     kind
     for other in ("table", "drop", "table", "close", "table", "drop", "table", "close", "table", "drop")
     for kind in ("floor", other)
 )
+
+
+def kind_cycle(kinds: Sequence[str] | None) -> list[str]:
+    """With none named, the robots' viewpoints."""
+    if unknown := sorted(set(kinds or ()) - set(KINDS)):
+        raise InputError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
+    return [kind for kind in (*_ROBOT_CYCLE, *["standing"] * 10) if kind in (kinds or _ROBOT_CYCLE)]
