@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from exact_scenes import floor_with_boards
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from support import BIN, difference, run
@@ -19,12 +20,15 @@ from depth_estimation_ros.model_file import ModelFile
 from depth_estimation_training.batches import Batches
 from depth_estimation_training.data_sets import Selection, held_out_by_scene, open_set
 from depth_estimation_training.loading import load_batches
+from depth_estimation_training.losses import nearest_obstacle
 from depth_estimation_training.moved_views import moved_view
 from depth_estimation_training.networks import DepthNetwork
 from depth_estimation_training.networks.dinov2 import Dinov2
+from depth_estimation_training.networks.heads import Prediction
 from depth_estimation_training.planes import floor_labels
 from depth_estimation_training.recipe import Recipe
 from depth_estimation_training.run_folder import CHECKPOINT, Checkpoint
+from depth_estimation_training.targets import Target
 from depth_estimation_training.team import Team
 from depth_estimation_training.trainer import Trainer
 from depth_estimation_training.views import random_view
@@ -254,3 +258,36 @@ def test_a_moved_camera_sees_the_floor_on_its_new_mount(seed, size):
     drops = view.depth * view.camera.resized(size[0] // 2, size[1] // 2).along(view.mount.down)
     assert view.mount.height < mount.height
     assert np.abs(drops - view.mount.height)[view.depth > 0].mean() < 0.01
+
+
+def test_a_sensors_ripple_and_missed_leg_do_not_reach_a_moved_view():
+    camera, mount = Camera(640, 480, 400, 404, 330, 230), Mount(1.3, 0.8)
+    ripple = 0.02 * np.sin(np.arange(640) / 20)
+    image = np.full((480, 640, 3), 150, np.uint8)
+    image[:, 318:324] = 20
+    frame = Frame(image, (mount.height + ripple) / camera.along(mount.down), camera, mount)
+    views = [moved_view(frame, (320, 240), 2, np.random.default_rng(seed)) for seed in range(6)]
+    legs = [view.depth[view.image[::2, ::2, 0] < 40] for view in filter(None, views)]
+    assert (np.concatenate(legs) == 0).mean() > 0.8
+    for view in filter(None, views):
+        drops = view.depth * view.camera.resized(160, 120).along(view.mount.down)
+        assert np.abs(drops - view.mount.height)[view.depth > 0].mean() < 0.003
+
+
+@given(st.floats(0.1, 1.4), st.floats(2, 5), st.floats(-0.2, 0.2))
+def test_the_floor_label_ends_at_the_foot_of_a_wall(height, distance_in_heights, roll):
+    camera, mount = Camera.from_fov(160, 120, 70), Mount(height, 0.3, roll)
+    depth, floor = floor_with_boards(mount, camera, [(height * distance_in_heights, 99, 0, 99)])
+    labels = floor_labels(Frame(np.zeros((120, 160, 3), np.uint8), depth, camera, mount), mount)
+    misplaced_rows = ((labels == 1) != floor).sum(0)
+    assert misplaced_rows.max() <= 1
+
+
+def test_a_missed_leg_outweighs_a_wrong_wall_for_the_nearest_obstacle():
+    truth = torch.ones(1, 30, 20)
+    truth[0, 10:12] = 0
+    target = Target(truth, torch.ones_like(truth), torch.ones_like(truth), torch.zeros_like(truth))
+    loss = nearest_obstacle(None)
+    assert loss(Prediction(2 * truth), target) < 0.01
+    assert loss(Prediction(torch.ones_like(truth)), target) > 0.8
+    assert loss(Prediction(truth + 1), target._replace(floor=-torch.ones_like(truth))) == 0

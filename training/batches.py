@@ -41,6 +41,7 @@ class Batches:
         self._recipe = recipe
         self._depth_stride = depth_stride
         self._effects = effects
+        self._visibility = Visibility(None)
         self._unreadable: set[str] = set()
 
     def at(self, number: int, size: Sequence[int] = ()) -> Batch:
@@ -62,7 +63,7 @@ class Batches:
         for _ in range(_MAX_TRIES):
             try:
                 frame = frames.draw(rng).load()
-                Visibility(None).require_scene(frame.image)
+                self._visibility.require_scene(frame.image)
                 return frame
             except BlindFrameError as error:  # the robot refuses such frames too
                 problem: InputError = error

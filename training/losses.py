@@ -14,6 +14,10 @@ from .targets import Target
 
 Loss = Callable[[Prediction, Target], Tensor]
 
+# Pixels within about this much log depth of a column's nearest share its gradient.
+_NEAR_TIE = 0.04
+_OUTLINE_WEIGHT = 6
+
 
 def _image_means(values: Tensor, weights: Tensor) -> Tensor:
     return (values * weights).sum((1, 2), keepdim=True) / weights.sum((1, 2), keepdim=True).clamp(min=1)
@@ -45,6 +49,20 @@ def log_error(head: Head, weight: float = 1.0, shape_share: float = 0.5) -> Loss
         shape_error = error - _image_means(error, target.valid)
         mixed = (1 - shape_share) * error.abs() + shape_share * shape_error.abs()
         return 2 * weight * _image_means(mixed, _foreground_weights(target)).mean()
+
+    return loss
+
+
+def nearest_obstacle(head: Head, weight: float = 1.0) -> Loss:
+    """The error of the nearest obstacle in each column, which is all that a scan reports."""
+
+    def loss(prediction: Prediction, target: Target) -> Tensor:
+        off_floor = (target.floor == 0) & (target.valid > 0)
+        found, true = (
+            torch.where(off_floor, -log_depth / _NEAR_TIE, -1e4).logsumexp(1, keepdim=True) * _NEAR_TIE
+            for log_depth in (prediction.log_depth, target.log_depth)
+        )
+        return weight * _image_means((found - true).abs(), off_floor.any(1, keepdim=True).float()).mean()
 
     return loss
 
@@ -112,7 +130,11 @@ def floor(head: Head, weight: float = 1.0) -> Loss:
         entropy = functional.binary_cross_entropy_with_logits(
             prediction.floor_logit, target.floor.clamp(min=0), reduction="none"
         )
-        return weight * _image_means(entropy, (target.floor >= 0) * _foreground_weights(target)).mean()
+        # The outline places the feet of obstacles, and through them their range.
+        is_floor = (target.floor > 0).float()[:, None]
+        outline = functional.max_pool2d(is_floor, 5, 1, 2) + functional.max_pool2d(-is_floor, 5, 1, 2)
+        weights = (target.floor >= 0) * (_foreground_weights(target) + _OUTLINE_WEIGHT * outline[:, 0])
+        return weight * _image_means(entropy, weights).mean()
 
     return loss
 
@@ -122,6 +144,7 @@ LOSSES: dict[str, Callable[..., Loss]] = {
         loss.__name__: loss
         for loss in (
             log_error,
+            nearest_obstacle,
             gradient_matching,
             bin_cross_entropy,
             multinomial_logistic,

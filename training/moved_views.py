@@ -5,6 +5,7 @@ robot's viewpoint in rendered pictures alone.
 """
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -21,6 +22,8 @@ _NEAREST = 0.15
 _HAND_HELD_HEIGHT = 0.9
 _GRID_STRIDE = 4
 _RIM = 0.02  # registered images have a blank rim, which must not land in the middle of a view
+_FLOOR_NOISE = 0.025
+_LEG_CONTRAST = 18
 _LEVEL = np.array([0.0, 1.0, 0.0])
 
 
@@ -30,6 +33,8 @@ def moved_view(
     """None if the camera is low already, or no pose that was tried sees enough of what the frame shows."""
     if frame.mount and frame.mount.height < _HAND_HELD_HEIGHT:
         return None
+    if frame.mount:
+        frame = replace(frame, depth=_with_clean_floor(frame, frame.mount))
     points = _points(frame)
     if len(points) < 1000:
         return None
@@ -49,6 +54,20 @@ def moved_view(
             )
             return Frame(image, depth, view, mount)
     return None
+
+
+def _with_clean_floor(frame: Frame, mount: Mount) -> Array:
+    """Depth without two faults of a sensor that a low camera would magnify."""
+    drops = frame.depth * frame.camera.along(mount.down)
+    heights = mount.height - drops
+    # A ripple of 2 cm is a tenth of such a camera's height, and would teach distrust of the mount.
+    ripple = heights * (2 - np.abs(heights) / _FLOOR_NOISE).clip(0, 1)
+    depth = frame.depth * (1 + ripple / drops.clip(min=_FLOOR_NOISE))
+    # Thin legs have the floor's depth, and would teach that they are floor.
+    grey = cv2.cvtColor(frame.image, cv2.COLOR_RGB2GRAY)
+    around = cv2.resize(cv2.medianBlur(grey[::4, ::4].copy(), 5), frame.camera.size)
+    doubtful = (np.abs(heights) < 2 * _FLOOR_NOISE) & (cv2.absdiff(grey, around) > _LEG_CONTRAST)
+    return np.where(doubtful, 0, depth).astype(np.float32)
 
 
 def _points(frame: Frame) -> Array:

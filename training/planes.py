@@ -11,6 +11,7 @@ from depth_estimation_ros.datasets import Frame
 from depth_estimation_ros.mount import MIN_HEIGHT, Mount
 
 _TABLE_SHARE = 0.06
+_FOOT_ROWS = 3
 
 
 def _drops(frame: Frame, mount: Mount) -> Array:
@@ -21,10 +22,20 @@ def _drops(frame: Frame, mount: Mount) -> Array:
 
 def floor_labels(frame: Frame, mount: Mount) -> Array:
     """1 on the plane, 0 off it, and -1 in between, where a sensor's noise leaves doubt."""
-    gap = np.abs(mount.height - _drops(frame, mount))
+    drops = _drops(frame, mount)
+    gap = np.abs(mount.height - drops)
     tolerance = np.minimum(0.008 + 0.007 * frame.depth, 0.04 * mount.height)
     labels = np.where(gap < tolerance, 1, np.where(gap > 1.8 * tolerance, 0, -1))
-    return np.where(frame.depth > 0, labels, -1).astype(np.float32)
+    labels = np.where(frame.depth > 0, labels, -1).astype(np.float32)
+    # The foot of a wall is within the tolerance too, but it does not recede as the floor does.
+    descent = drops[1:] / frame.depth[1:].clip(min=1e-3)
+    floor_step = mount.down[1] * frame.camera.height / len(labels) / frame.camera.fy
+    stands = (gap[:-1] > gap[1:]) & (
+        np.abs(np.diff(frame.depth, axis=0)) * descent < 0.5 * floor_step * frame.depth[1:]
+    )
+    for _ in range(_FOOT_ROWS):
+        labels[1:][stands & (labels[:-1] == 0)] = 0
+    return labels
 
 
 def raised_plane(frame: Frame, mount: Mount) -> Mount | None:
