@@ -50,10 +50,7 @@ class Obstacles:
         self._ranges = self._depth * outward
         self._in_range = self._depth <= max_range
         self._drops = _without_strays(solid & below) & self._in_range
-        in_band = raised & (heights <= settings.obstacle_max_height)
-        self._marks = (_without_strays(solid & in_band) & self._in_range) | self._drops
-        # A true veil hangs behind the surface that a beam meets first, so only a mistaken one counts there.
-        self._scanned = (_without_strays(in_band & ~surfaces.unknown) & self._in_range) | self._drops
+        self._in_band = raised & (heights <= settings.obstacle_max_height) & ~surfaces.unknown
         self._ground = ~surfaces.unknown & (
             surfaces.floor | (solid & ~below & (heights < settings.obstacle_min_height))
         )
@@ -67,13 +64,13 @@ class Obstacles:
 
     @cached_property
     def marking(self) -> Points:
-        pixels = np.flatnonzero(self._marks)
+        pixels = np.flatnonzero(self._hazards(self._in_band & ~self._surfaces.veil))
         if len(pixels) > MAX_POINTS:
             # The nearest point of each 2x2 block, or larger block, so that thinning loses no thin obstacle.
             pixels = pixels[np.argsort(self._ranges.ravel()[pixels])]
-            rows, columns = np.divmod(pixels, self._marks.shape[1])
-            block = math.ceil(math.sqrt(1.1 * self._marks.size / MAX_POINTS))
-            blocks = rows // block * self._marks.shape[1] + columns // block
+            rows, columns = np.divmod(pixels, self._depth.shape[1])
+            block = math.ceil(math.sqrt(1.1 * self._depth.size / MAX_POINTS))
+            blocks = rows // block * self._depth.shape[1] + columns // block
             pixels = pixels[np.sort(np.unique(blocks, return_index=True)[1])[:MAX_POINTS]]
         return self._points(pixels)
 
@@ -86,7 +83,8 @@ class Obstacles:
     @cached_property
     def scan(self) -> Scan:
         beams, unknown = self._beams, self._surfaces.unknown
-        nearest = beams.nearest(self._ranges, self._scanned)
+        # A true veil hangs behind the surface that a beam meets first, so only a mistaken one counts here.
+        nearest = beams.nearest(self._ranges, self._hazards(self._in_band))
         first_ground = beams.nearest(self._ranges, self._ground)
         reaching = ~unknown & self._low_rays & ((self._ranges >= 0.9 * self._range_max) | ~self._in_range)
         # A masked patch beyond the first floor in sight could hide anything.
@@ -94,6 +92,9 @@ class Obstacles:
         hiding &= self._plane_ranges > beams.at_pixels(first_ground)
         clear = np.isfinite(first_ground) & beams.any(reaching) & ~beams.any(hiding)
         return beams.scan(np.where(np.isfinite(nearest) | clear, nearest, np.nan), self._range_max)
+
+    def _hazards(self, raised: Mask) -> Mask:
+        return (_without_strays(raised) & self._in_range) | self._drops
 
     def _points(self, pixels: Array) -> Points:
         rows, columns = np.divmod(pixels, self._depth.shape[1])

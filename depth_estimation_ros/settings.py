@@ -6,6 +6,8 @@ from .declarations import Declarations, setting
 from .errors import InputError
 
 QUALITIES = ("fast", "balanced", "accurate")
+# The settings that decide how the network runs.
+NETWORK_SETTINGS = ("model", "backend", "precision", "engine", "quality", "threads")
 
 
 @dataclass(frozen=True)

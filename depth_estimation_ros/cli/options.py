@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..node_settings import DECLARATIONS
-from ..settings import MountSettings
+from ..settings import NETWORK_SETTINGS, MountSettings
 
 if TYPE_CHECKING:
     from ..camera import Camera
@@ -41,7 +41,7 @@ def setting_options(*names: str) -> Decorator:
     return together(*map(option, names))
 
 
-model_options = setting_options("model", "backend", "precision", "engine", "quality", "threads")
+model_options = setting_options(*NETWORK_SETTINGS)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 camera_options = together(
     click.option("--camera-info", type=PATH, metavar="YAML", help="A ROS calibration file."),

@@ -13,12 +13,12 @@ from ..ros.client import Client, private_ros
 from ..ros.dds import PROFILE_VARIABLES, profile_environment
 from ..ros.timing import at_rate, cpu_seconds, one_at_a_time, resident_mb
 from ..settings import Settings
-from ..topics import offered_topics
+from ..topics import OUTPUTS, offered_topics
 from .footage import Footage, encode
 from .stopwatch import Figures
 
 _TOPICS = ("depth/image", "depth/points")
-_NAVIGATION = ("depth/obstacles", "depth/clearing", "depth/scan")
+_NAVIGATION = tuple(topic for topic, output in OUTPUTS.items() if output.needs_mount)
 _WARM_UP, _TURN = 10, 10
 _MAX_PACED_FRAMES = 1000
 

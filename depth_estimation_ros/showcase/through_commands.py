@@ -16,12 +16,12 @@ from ..datasets.frames_csv import write_csv
 from ..errors import InputError
 from ..image_files import write_image
 from ..offline.results import write_camera
+from ..settings import NETWORK_SETTINGS
 from .footage import Footage
 from .in_python import Subject
 from .stopwatch import Figures, median_ms
 
 _COMMAND = (sys.executable, "-c", "from depth_estimation_ros.cli.main import main; main()")
-_MODEL_OPTIONS = ("model", "backend", "precision", "engine", "quality", "threads")
 _MAX_FRAMES = 200  # the bag that `predict` writes takes 6 MB for each
 _FEW_FRAMES = 4
 
@@ -29,7 +29,7 @@ _FEW_FRAMES = 4
 def command_figures(subject: Subject) -> Figures:
     yield "help_s", median_ms(lambda: _run("--help"), 5, warm_up=1) / 1000
     footage, count = subject.footage, min(subject.footage.length, _MAX_FRAMES)
-    options = [f"--{name}={getattr(subject.settings, name)}" for name in _MODEL_OPTIONS]
+    options = [f"--{name}={getattr(subject.settings, name)}" for name in NETWORK_SETTINGS]
     with tempfile.TemporaryDirectory() as scratch:
         lens, out, few, many = (Path(scratch, name) for name in ("camera.yaml", "out", "few", "many"))
         write_camera(lens, footage.camera)
