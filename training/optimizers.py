@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from .muon import Muon
 from .recipe import Recipe
 from .yellowfin import YellowFin
 
@@ -27,7 +28,8 @@ def make_optimizer(
         return torch.optim.SGD(groups, momentum=recipe.momentum)
     if recipe.optimizer == "yellowfin":
         return YellowFin(groups, recipe.learning_rate, recipe.momentum)
-    return torch.optim.AdamW(groups, betas=(recipe.momentum, 0.99), fused=True)
+    kind = Muon if recipe.optimizer == "muon" else torch.optim.AdamW
+    return kind(groups, betas=(recipe.momentum, 0.99), fused=True)
 
 
 def rate_factor(recipe: Recipe, step: int) -> float:

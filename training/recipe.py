@@ -12,7 +12,7 @@ from depth_estimation_ros.errors import InputError, suggestion
 from depth_estimation_ros.files import MAX_YAML_BYTES, parse_yaml_mapping, read_text
 
 SHIPPED = Path(__file__).parent / "recipes"
-_CHOICES = {"optimizer": ("adamw", "sgd", "yellowfin"), "augmentation": ("robot", "zoom")}
+_CHOICES = {"optimizer": ("adamw", "muon", "sgd", "yellowfin"), "augmentation": ("robot", "zoom")}
 Built = TypeVar("Built")
 
 

@@ -13,6 +13,13 @@ from depth_estimation_ros.backends import usable_cores
 _MAX_WORKERS = 8
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Where the hardware lacks it, emulated bfloat16 is many times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 class Team:
     def __init__(self) -> None:
         self.rank, self.size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
@@ -35,12 +42,7 @@ class Team:
         return max(0, min(_MAX_WORKERS, spare)) if self.device.type == "cuda" else 0
 
     def mixed_precision(self) -> AbstractContextManager[Any]:
-        """Where the hardware lacks it, emulated bfloat16 is many times slower than float32."""
-        if self.device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device))
 
     def from_leader(self, value: Any) -> Any:
         parcel = [value]
