@@ -16,7 +16,7 @@ _POLE_HEIGHTS = np.array([0.03, 0.06, 0.1, 0.16, 0.24], np.float32)[:, None]
 _LEAST_DESCENT = 0.02
 # At this descent, the mount's own error makes a foot worth half as much.
 _HALF_TRUSTED_DESCENT = 0.06
-# The rest are natural logarithms of ratios of depth. A larger difference is another object, or an overhang.
+# Natural logarithms of ratios of depth. A larger difference is another object, or an overhang.
 _MOST_NEARER, _MOST_FARTHER = 0.3, 0.2
 _USUAL_OVERHANG = 0.02
 # A correction spreads over this much bearing and log depth, and needs feet this wide to count by half.
@@ -24,6 +24,7 @@ _CELL = 0.1
 _BEARING_REACH, _DEPTH_REACH = 0.1, 0.2
 _HALF_TRUSTED_WIDTH = 0.06
 _MAX_CHANGE_OF_HEIGHT = 0.4
+_LOW_CLEARANCE = 0.25  # in camera heights
 
 
 def stand_on_floor(depth: DepthMap, floor_odds: Array, camera: Camera, mount: Mount) -> DepthMap:
@@ -54,7 +55,8 @@ def stand_on_floor(depth: DepthMap, floor_odds: Array, camera: Camera, mount: Mo
     error_sum, support = (_gathered(cells, values, shape) for values in (weights * errors, weights))
     correction = _at(error_sum / (support + np.float32(_HALF_TRUSTED_WIDTH)), cell_x, cell_y)
     limit = np.float32(_MAX_CHANGE_OF_HEIGHT) * clearance
-    return depth * np.exp(correction.clip(-limit, limit))
+    # Farther is also lower, and must not take a low obstacle under the height at which it marks.
+    return depth * np.exp(correction.clip(-limit, limit * np.minimum(clearance / _LOW_CLEARANCE, 1)))
 
 
 def _feet(floor_odds: Array, camera: Camera, mount: Mount) -> tuple[Array, Array, Array]:

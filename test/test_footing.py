@@ -52,3 +52,13 @@ def test_whatever_the_network_says_nothing_crosses_the_plane_or_moves_far(seed, 
     assert np.abs(np.log(after / before)).max() < 0.3
     raised = clearance(before, mount) > 1e-3
     assert (clearance(after, mount)[raised] > 0.5 * clearance(before, mount)[raised]).all()
+
+
+def test_a_low_obstacle_keeps_its_height_when_the_wall_behind_moves_back():
+    mount = Mount(1.0, 0.4)
+    truth, floor = floor_with_boards(mount, CAMERA, [(2, 99, 0, 9), (1.7, 0.1, 0, 0.07)])
+    box = ~floor & (truth * CAMERA.along(mount.floor_from_optical[0]) < 1.8)
+    before = np.where(floor | box, truth, truth * np.float32(0.88))
+    after = corrected(before, floor, mount)
+    assert np.median((after / before)[~floor]) > 1.04
+    assert clearance(after, mount)[box].max() > 0.88 * clearance(before, mount)[box].max()
