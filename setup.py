@@ -51,6 +51,7 @@ setup(
             "onnxruntime>=1.17",
             "onnxscript",
             "pillow>=9.1",  # Humble's 9.0 breaks the import of transformers
+            "pydantic>=2.7",
             ROSBAGS,
             "safetensors",
             "scipy",
@@ -60,8 +61,10 @@ setup(
         "render": ["embreex>=4.4"],
         "test": [
             "hypothesis",
+            "import-linter>=2.4",
             "mypy>=1.10",
             "pytest>=8",
+            "pytest-xdist",
             "ruff",
             "types-PyYAML",
             "types-protobuf",

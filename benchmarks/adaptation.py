@@ -15,10 +15,10 @@ import cv2
 import numpy as np
 
 from depth_estimation_ros import DepthEstimator
-from depth_estimation_ros.datasets import Frame, list_frames
-from depth_estimation_ros.offline.evaluation import Protocol, score_frame, summarise
+from depth_estimation_ros.recordings.datasets import Frame, list_frames
+from depth_estimation_ros.tools.evaluate.scoring import Protocol, score_frame, summarise
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "test/helpers"))
 from bag_writing import moment, write_bag
 
 

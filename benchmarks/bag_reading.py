@@ -9,17 +9,17 @@ import sys
 import time
 from pathlib import Path
 
-from depth_estimation_ros.bags.shots import Rig, Shots
-from depth_estimation_ros.bags.storage import Bag
-from depth_estimation_ros.bags.supervision import supervised_frames
+from depth_estimation_ros.recordings.bags.storage import Bag
+from depth_estimation_ros.recordings.bags.supervision import supervised_frames
+from depth_estimation_ros.recordings.bags.synchronizer import Rig, Shots
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "test/helpers"))
 from bag_writing import moment, write_bag
 
 
 def record(path, seconds):
-    from depth_estimation_ros.datasets import Frame
-    from depth_estimation_ros.showcase.sample import motorcycle
+    from depth_estimation_ros.recordings.datasets import Frame
+    from depth_estimation_ros.recordings.sample import motorcycle
 
     full = motorcycle()
     frame = Frame(

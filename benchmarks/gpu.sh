@@ -8,8 +8,8 @@ links=$(mktemp -d)
 trap 'rm -r "$links"' EXIT
 ln -s "$root/training" "$links/depth_estimation_training"
 export PYTHONPATH=$root:$links${PYTHONPATH:+:$PYTHONPATH}
-"$python" -c 'import sys; from depth_estimation_ros.backends import NO_GPU, has_gpu; sys.exit(0 if has_gpu() else NO_GPU)'
+"$python" -c 'import sys; from depth_estimation_ros.inference.backends import NO_GPU, has_gpu; sys.exit(0 if has_gpu() else NO_GPU)'
 status=0
-"$python" -m pytest -s "$root/test/test_gpu.py" || status=$?
+"$python" -m pytest -s "$root/test/inference/test_gpu.py" || status=$?
 "$python" -c 'from depth_estimation_ros.cli.main import main; main()' bench "$@"
 exit "$status"

@@ -5,10 +5,10 @@ python benchmarks/soak.py FRAMES QUALITY
 
 import sys
 
-from depth_estimation_ros.ros.client import Client, private_ros
-from depth_estimation_ros.ros.timing import one_at_a_time, resident_mb
-from depth_estimation_ros.showcase.footage import Footage
-from depth_estimation_ros.showcase.sample import MOUNT, motorcycle
+from depth_estimation_ros.recordings.sample import MOUNT, motorcycle
+from depth_estimation_ros.tools.bench.footage import Footage
+from depth_estimation_ros.tools.harness.client import Client, private_ros
+from depth_estimation_ros.tools.harness.timing import one_at_a_time, resident_mb
 
 TOPICS = ("depth/image", "depth/points", "depth/scan")
 STRETCH = 1000

@@ -4,14 +4,16 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .camera import Camera
     from .depth_frame import DepthFrame
     from .errors import InputError
     from .estimator import DepthEstimator
-    from .mount import Mount
+    from .geometry.camera import Camera
+    from .geometry.mount import Mount
 
 __all__ = ["Camera", "DepthEstimator", "DepthFrame", "InputError", "Mount"]
-_MODULES = dict(zip(__all__, ("camera", "estimator", "depth_frame", "errors", "mount"), strict=True))
+_MODULES = dict(
+    zip(__all__, ("geometry.camera", "estimator", "depth_frame", "errors", "geometry.mount"), strict=True)
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -7,17 +7,17 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .anchors import AnchorFit
 from .arrays import Array, DepthMap, Mask, Pixels
-from .camera import Camera
-from .edges import Upsampler, find_veil
+from .correction.anchors import AnchorFit
+from .correction.edges import Upsampler, find_flying_pixels
 from .errors import InputError
-from .mount import Mount
-from .network import NetworkOutput
-from .obstacles import Obstacles, Surfaces
-from .pictures import colour_map
+from .geometry.camera import Camera
+from .geometry.mount import Mount
+from .images.previews import colour_map
+from .images.visibility import Visibility
+from .inference.network import NetworkOutput
+from .navigation.obstacles import Obstacles, Surfaces
 from .settings import Settings
-from .visibility import Visibility
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ class DepthFrame:
 
     @cached_property
     def _veil(self) -> Mask:
-        return find_veil(self._coarse.depth) & ~self.coarse_floor
+        return find_flying_pixels(self._coarse.depth) & ~self.coarse_floor
 
 
 def _finite(depth: DepthMap) -> DepthMap:

@@ -8,22 +8,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .anchors import AnchorCorrection
 from .arrays import Pixels, Points
-from .camera import Camera, check_image_size
+from .correction.anchors import AnchorCorrection
+from .correction.edges import Upsampler
+from .correction.floor import MIN_CHECKED_SHARE, MountCheck, check_mount, fit_floor
+from .correction.floor_contact import stand_on_floor
+from .correction.floor_finder import FloorFinder
 from .depth_frame import DepthFrame
-from .edges import Upsampler
 from .errors import InputError
-from .floor import MIN_CHECKED_SHARE, MountCheck, check_mount, fit_floor
-from .floor_finder import FloorFinder
-from .footing import stand_on_floor
-from .model_file import ModelFile
-from .mount import Mount
-from .network import Network
-from .network_inputs import Framing
-from .rectifier import Rectifier
+from .geometry.camera import Camera, check_image_size
+from .geometry.mount import Mount
+from .images.rectifier import Rectifier
+from .images.visibility import Visibility, read_self_mask
+from .inference.model_file import ModelFile
+from .inference.network import Network
+from .inference.network_inputs import Framing
 from .settings import Settings
-from .visibility import Visibility, read_self_mask
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ class DepthEstimator:
         view.visibility.require_scene(color)
         coarse = self.network(color, view.framing, mount)
         depth, floor, is_scaled = coarse.depth, np.zeros(coarse.depth.shape, bool), True
-        if mount and coarse.floor_odds is not None:
-            depth, floor = fit_floor(coarse, coarse.floor_odds, mount)
-            depth = stand_on_floor(depth, coarse.floor_odds, coarse.camera, mount)
+        if mount and coarse.floor_probability is not None:
+            depth, floor = fit_floor(coarse, coarse.floor_probability, mount)
+            depth = stand_on_floor(depth, coarse.floor_probability, coarse.camera, mount)
         elif mount:
             depth, floor, is_scaled = view.floor_finder(coarse, mount, stamp)
         points = None if anchors is None else np.asarray(anchors, np.float32)

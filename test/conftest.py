@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from depth_estimation_ros import DepthEstimator
-from depth_estimation_ros.datasets import Frame
+from depth_estimation_ros.recordings.datasets import Frame
+from depth_estimation_ros.recordings.sample import motorcycle
 from depth_estimation_ros.ros.dds import stay_on_this_machine
-from depth_estimation_ros.showcase.sample import motorcycle
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -67,7 +67,7 @@ def photo_file(photo, tmp_path):
 @pytest.fixture(scope="session")
 def ros():
     pytest.importorskip("rclpy")
-    from depth_estimation_ros.ros.client import private_ros
+    from depth_estimation_ros.tools.harness.client import private_ros
 
     with private_ros():
         yield

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from support import CALIBRATION, ENCODINGS
 
 from depth_estimation_ros import Camera, InputError, Mount
-from depth_estimation_ros.calibration import Calibration
-from depth_estimation_ros.encodings import decode_message
-from depth_estimation_ros.network_inputs import Framing
-from depth_estimation_ros.ranges import decode_depth, message_points
-from depth_estimation_ros.rectifier import Rectifier
+from depth_estimation_ros.geometry.calibration import Calibration
+from depth_estimation_ros.images.encodings import decode_message
+from depth_estimation_ros.images.rectifier import Rectifier
+from depth_estimation_ros.inference.network_inputs import Framing
+from depth_estimation_ros.messages.ranges import decode_depth, message_points
 
 NOISE = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
 UINT32 = st.integers(0, 170) | st.sampled_from([640, 480, 2**16, 2**31, 2**32 - 1])

@@ -33,7 +33,7 @@ def colcon_build(*options):
 
 
 def check_installation(client, photo, prefix, inside, tmp_path):
-    script = f"import {PACKAGE} as a, depth_estimation_training.recipe as b\n"
+    script = f"import {PACKAGE} as a, depth_estimation_training.recipes as b\n"
     script += "b.Recipe.load('default'); print(a.__file__, b.__file__)"
     paths = subprocess.check_output([*inside, sys.executable, "-c", script], text=True).split()
     assert all(path.startswith(str(tmp_path)) for path in paths)

@@ -9,8 +9,8 @@ from dataclasses import fields
 import yaml
 from support import ROOT
 
-from depth_estimation_ros.node_settings import DECLARATIONS
-from depth_estimation_ros.topics import OUTPUTS
+from depth_estimation_ros.messages.topics import OUTPUTS
+from depth_estimation_ros.settings.node import DECLARATIONS
 
 PACKAGE = ROOT / "depth_estimation_ros"
 ROS = {"rclpy", "tf2_ros", "sensor_msgs", "std_msgs", "geometry_msgs", "diagnostic_msgs", "rcl_interfaces"}
@@ -54,7 +54,7 @@ def test_the_parameters_file_and_the_docs_give_every_setting():
 
 
 def test_the_docs_give_every_recipe_key():
-    from depth_estimation_training.recipe import Recipe
+    from depth_estimation_training.recipes import Recipe
 
     docs = (ROOT / "docs/training.md").read_text()
     assert [entry.name for entry in fields(Recipe) if f"`{entry.name}`" not in docs] == []

@@ -7,15 +7,15 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from depth_estimation_ros.arrays import Array, Pixels
-from depth_estimation_ros.datasets import Frame
 from depth_estimation_ros.errors import InputError
-from depth_estimation_ros.model_file import ModelFile
-from depth_estimation_ros.offline.evaluation import Protocol
-from depth_estimation_ros.offline.metrics import scored_pixels
+from depth_estimation_ros.inference.model_file import ModelFile
+from depth_estimation_ros.recordings.datasets import Frame
+from depth_estimation_ros.tools.evaluate.metrics import scored_pixels
+from depth_estimation_ros.tools.evaluate.scoring import Protocol
 
+from .networks.from_model_file import inference_network
 from .networks.geometry import log_unit
 from .networks.heads import BinHead
-from .stored_networks import inference_network
 
 _DRAWN_BINS = 50
 _EXAMPLES = 3

@@ -13,19 +13,19 @@ from torch import Tensor, nn
 
 from depth_estimation_ros.errors import InputError
 
-from .adversary import Adversary
-from .batches import Batches
-from .data_sets import open_set
-from .loading import batches_per_process, load_batches
+from .data.batches import Batches
+from .data.loading import batches_per_process, load_batches
+from .data.sets import open_set
+from .data.targets import Batch
+from .distributed import Team
 from .losses import LOSSES
+from .losses.adversary import Adversary
 from .networks import DepthNetwork
 from .optimizers import make_optimizer, rate_factor, take_step
-from .recipe import Recipe
-from .run_folder import CHECKPOINT, Checkpoint, claim, optimizer_tensors, restore_optimizer
-from .run_log import RunLog
-from .starting_weights import load_starting_weights
-from .targets import Batch
-from .team import Team
+from .recipes import Recipe
+from .runs.checkpoint import CHECKPOINT, Checkpoint, claim, optimizer_tensors, restore_optimizer
+from .runs.log import RunLog
+from .runs.starting_weights import load_starting_weights
 from .validation import depth_of, validate
 
 _CALIBRATION_FRAMES = 48

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .batches import Batches
+from .data.batches import Batches
+from .data.targets import Batch
 from .networks import DepthNetwork
-from .targets import Batch
 
 _VIEWS_PER_FRAME, _MAX_VIEWS, _MAX_VIEWS_WHEN_THOROUGH = 6, 48, 240
 _SHARE_WITHIN_TWO_DEVIATIONS = 0.96

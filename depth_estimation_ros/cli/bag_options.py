@@ -11,7 +11,7 @@ import click
 from .options import camera_source, mount_of, setting_options, together
 
 if TYPE_CHECKING:
-    from ..bags.shots import Shots
+    from ..recordings.bags.synchronizer import Shots
 
 bag_options = together(
     click.option("--image-topic", default="", help="A bag's camera, if it has several."),
@@ -28,9 +28,9 @@ supervision_options = together(
 @contextlib.contextmanager
 def open_shots(path: Path, options: dict[str, Any]) -> "Iterator[Shots]":
     """With true ranges, if the command has `supervision_options`."""
-    from ..bags.choice import Topics
-    from ..bags.shots import Rig, Shots
-    from ..bags.storage import Bag
+    from ..recordings.bags.storage import Bag
+    from ..recordings.bags.synchronizer import Rig, Shots
+    from ..recordings.bags.topic_selection import Topics
 
     say = partial(click.echo, err=True)
     has_lens = options["camera_info"] is not None or options["fov"] is not None

@@ -17,7 +17,7 @@ from .options import PATH, camera_size_option, setting_options
 @setting_options("model", "precision", "quality")
 def engine(camera_size: tuple[int, int], out: Path | None, verify: bool, **options: Any) -> None:
     """Build a TensorRT engine, prove it against the CPU, and cache it for the node."""
-    from ..offline.engine_making import make_engine
+    from ..tools.engine import make_engine
 
     if out and out.suffix.lower() == ".onnx":
         raise click.UsageError("--out would replace a model file. End its name in .engine.")

@@ -13,8 +13,8 @@ from .options import PATH, camera_options, json_option, model_options
 from .printing import print_figures, progress_bar
 
 if TYPE_CHECKING:
-    from ..datasets import StoredFrame
-    from ..offline.evaluation import Score
+    from ..recordings.datasets import StoredFrame
+    from ..tools.evaluate.scoring import Score
 
 
 @click.command()
@@ -48,9 +48,9 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score the model against sensor depth, with no alignment."""
-    from ..offline.evaluation import Protocol, score_set, summarise
-    from ..offline.parallel import EstimatorPool
-    from ..offline.report import Report
+    from ..tools.estimator_pool import EstimatorPool
+    from ..tools.evaluate.report import Report
+    from ..tools.evaluate.scoring import Protocol, score_set, summarise
 
     if pitch_error and not mounted:
         raise click.UsageError("--pitch-error needs --mounted.")
@@ -83,11 +83,11 @@ def evaluate(
 
 @contextlib.contextmanager
 def _open_frames(data: Path, options: dict[str, Any]) -> "Iterator[tuple[int, Iterable[StoredFrame | None]]]":
-    from ..bags.files import is_bag
-    from ..datasets import list_frames
+    from ..recordings.bags.files import is_bag
+    from ..recordings.datasets import list_frames
 
     if is_bag(data):
-        from ..bags.supervision import supervised_frames
+        from ..recordings.bags.supervision import supervised_frames
 
         with open_shots(data, options) as shots:
             yield len(shots), supervised_frames(shots)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..errors import InputError, explain
-from . import adapt, engine, evaluate, predict, showcase, training
+from . import adapt, bench, demo, engine, evaluate, predict, training
 
 
 class _Commands(click.Group):
@@ -39,8 +39,8 @@ for command in (
     training.export,
     engine.engine,
     training.render,
-    showcase.demo,
-    showcase.bench,
+    demo.demo,
+    bench.bench,
 ):
     command.short_help = command.help  # or click cuts it off mid-sentence
     main.add_command(command)

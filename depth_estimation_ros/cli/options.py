@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..node_settings import DECLARATIONS
 from ..settings import NETWORK_SETTINGS, MountSettings
+from ..settings.node import DECLARATIONS
 
 if TYPE_CHECKING:
-    from ..camera import Camera
-    from ..mount import Mount
+    from ..geometry.camera import Camera
+    from ..geometry.mount import Mount
 
 PATH = click.Path(path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -54,7 +54,7 @@ camera_options = together(
 
 
 def _parse_size(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
-    from ..camera import check_image_size
+    from ..geometry.camera import check_image_size
 
     if not (size := re.fullmatch(r"(\d{1,6}) *[x,] *(\d{1,6})", text.strip().lower())):
         raise click.UsageError("--camera-size is written like 640x480.")
@@ -70,8 +70,8 @@ def camera_size_option(**details: Any) -> Decorator:
 
 def camera_source(options: dict[str, Any]) -> "Callable[[tuple[int, int]], Camera]":
     """From an image's size to its camera."""
-    from ..calibration import Calibration
-    from ..camera import Camera
+    from ..geometry.calibration import Calibration
+    from ..geometry.camera import Camera
 
     if (options["camera_info"] is None) == (options["fov"] is None):
         raise click.UsageError("Metres need the lens: give either --camera-info YAML or --fov DEG.")
@@ -83,7 +83,7 @@ def camera_source(options: dict[str, Any]) -> "Callable[[tuple[int, int]], Camer
 
 
 def mount_of(options: dict[str, Any]) -> "Mount | None":
-    from ..mount import Mount
+    from ..geometry.mount import Mount
 
     if options["mount_height"] is None and (options["mount_pitch"] or options["mount_roll"]):
         raise click.UsageError("--mount-pitch and --mount-roll need --mount-height.")

@@ -23,10 +23,10 @@ from .printing import progress_bar
 @setting_options("decimation", "cloud_decimation", "max_range", "filter_edges", "self_mask")
 def predict(inputs: tuple[Path, ...], out: Path, topics: tuple[str, ...], **options: Any) -> None:
     """Write depth, a preview and a cloud for images, folders and videos, or a new bag for a bag."""
-    from ..bags.files import is_bag
-    from ..offline import prediction
-    from ..offline.parallel import EstimatorPool
-    from ..offline.sources import find_sources
+    from ..recordings.bags.files import is_bag
+    from ..recordings.pictures import find_sources
+    from ..tools.estimator_pool import EstimatorPool
+    from ..tools.predict import pictures as prediction
 
     settings = Settings.picked_from(options)
     if not any(map(is_bag, inputs)):
@@ -38,7 +38,7 @@ def predict(inputs: tuple[Path, ...], out: Path, topics: tuple[str, ...], **opti
     elif len(inputs) > 1:
         raise click.UsageError("Give a bag by itself: its folder, or one of its files.")
     else:
-        from ..bags.prediction import predict_bag
+        from ..tools.predict.bags import predict_bag
 
         with open_shots(inputs[0], options) as shots:
             pool = EstimatorPool(settings, len(shots), is_sequence=True)

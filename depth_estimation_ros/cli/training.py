@@ -31,7 +31,7 @@ _set_option = click.option(
 @_set_option
 def train(recipe: str, out: Path, steps: int | None, changes: tuple[str, ...], **options: Any) -> None:
     """Train RECIPE: default, dilated-resnet152, dilated-resnet50, gan-resnet50, or a YAML file."""
-    from depth_estimation_training.recipe import Recipe
+    from depth_estimation_training.recipes import Recipe
     from depth_estimation_training.trainer import Trainer
 
     loaded = Recipe.load(recipe).changed(changes)
@@ -59,7 +59,7 @@ def export(source: str, out: Path, changes: tuple[str, ...]) -> None:
     if out.suffix.lower() != ".onnx":
         raise click.UsageError("--out must end in .onnx.")
     from depth_estimation_training.export import export_run
-    from depth_estimation_training.hub_export import export_depth_anything, names_a_checkpoint
+    from depth_estimation_training.export.depth_anything import export_depth_anything, names_a_checkpoint
 
     if names_a_checkpoint(source):
         if changes:

@@ -10,8 +10,8 @@ from std_msgs.msg import Header
 
 from ..arrays import Points
 from ..errors import InputError
-from ..messages import seconds
-from ..ranges import message_points
+from ..messages.builders import seconds
+from ..messages.ranges import message_points
 from .subscription import MatchedSubscription
 from .transforms import Transforms
 

@@ -7,9 +7,9 @@ from typing import Any
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from ..calibration import Calibration, topic_is_rectified
-from ..camera import Camera
 from ..errors import InputError
+from ..geometry.calibration import Calibration, topic_is_rectified
+from ..geometry.camera import Camera
 from .parameters import Configuration
 from .subscription import MatchedSubscription
 

@@ -4,11 +4,11 @@ import math
 import time
 from collections import deque
 
-from ..anchors import AnchorFit
+from ..correction.anchors import AnchorFit
 from ..depth_frame import DepthFrame
 from ..estimator import DepthEstimator
-from ..model_file import LENS_BLIND
-from ..mount import Mount
+from ..geometry.mount import Mount
+from ..inference.model_file import LENS_BLIND
 
 _CHECK_PERIOD_S, _SETTLED_PERIOD_S = 2.0, 15.0
 _SAME_TILT = math.cos(math.radians(5))

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from ..arrays import Array
-from ..messages import Messages
+from ..messages.builders import Messages
 
 
 @cache

@@ -5,8 +5,8 @@ import math
 from std_msgs.msg import Header
 
 from ..errors import InputError
-from ..mount import Mount
-from ..optical import BODY_FROM_OPTICAL, OPTICAL_SUFFIX, is_body_frame
+from ..geometry.mount import Mount
+from ..geometry.optical_frame import BODY_FROM_OPTICAL, OPTICAL_SUFFIX, is_body_frame
 from .parameters import Configuration
 from .transforms import TransformError, Transforms
 

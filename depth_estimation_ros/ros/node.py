@@ -9,7 +9,7 @@ from std_msgs.msg import Bool
 
 from ..errors import explain
 from ..estimator import DepthEstimator
-from ..topics import offered_topics
+from ..messages.topics import offered_topics
 from .diagnostics import Status
 from .outputs import Outputs, create_publisher
 from .parameters import Parameters

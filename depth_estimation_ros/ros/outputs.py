@@ -8,7 +8,7 @@ from rclpy.publisher import PublisherEventCallbacks
 from std_msgs.msg import Header
 
 from ..depth_frame import DepthFrame
-from ..topics import OUTPUTS, build_messages
+from ..messages.topics import OUTPUTS, build_messages
 from .messages import MESSAGES
 
 

@@ -8,11 +8,11 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ..calibration import Calibration
 from ..errors import InputError
-from ..mount import Mount
-from ..node_settings import DECLARATIONS, NodeSettings
+from ..geometry.calibration import Calibration
+from ..geometry.mount import Mount
 from ..settings import MountSettings, Settings
+from ..settings.node import DECLARATIONS, NodeSettings
 
 
 @dataclass(frozen=True)

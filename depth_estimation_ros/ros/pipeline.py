@@ -6,14 +6,13 @@ from typing import Any
 
 from rclpy.node import Node
 
-from ..backends.slot import NotReadyError
 from ..depth_frame import DepthFrame
-from ..encodings import decode_message
 from ..errors import explain
 from ..estimator import DepthEstimator
-from ..messages import FLOOR_SUFFIX, seconds
-from ..rate_limit import RateLimit
-from ..rigid import Rigid
+from ..geometry.rigid import Rigid
+from ..images.encodings import decode_message
+from ..inference.runner_cache import NotReadyError
+from ..messages.builders import FLOOR_SUFFIX, seconds
 from .anchor_input import AnchorInput
 from .camera_input import CameraInput
 from .diagnostics import Status
@@ -21,6 +20,7 @@ from .findings import Findings
 from .mount_source import MountSource
 from .outputs import Outputs
 from .parameters import Parameters
+from .rate_limit import RateLimit
 from .statistics import FrameStatistics
 from .transforms import Transforms
 from .worker import NewestOnlyWorker

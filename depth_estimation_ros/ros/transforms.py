@@ -8,7 +8,7 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 
 from ..errors import InputError
-from ..rigid import Rigid
+from ..geometry.rigid import Rigid
 from .messages import MESSAGES
 
 try:

@@ -6,7 +6,7 @@ ONNX Runtime by itself would compute the whole graph in float32.
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from depth_estimation_ros.backends.imports import import_onnxruntime
+from depth_estimation_ros.inference.runtime_imports import import_onnxruntime
 
 
 def half_session(model):

@@ -6,8 +6,8 @@ import rclpy
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
+from depth_estimation_ros.recordings.sample import motorcycle
 from depth_estimation_ros.ros.messages import MESSAGES
-from depth_estimation_ros.showcase.sample import motorcycle
 
 namespace, role = sys.argv[1:]
 rclpy.init(args=[])

@@ -9,19 +9,19 @@ from typing import Any
 
 import torch
 
-from depth_estimation_ros.bags.files import bag_files
-from depth_estimation_ros.bags.shots import Shots
-from depth_estimation_ros.datasets import list_frames
 from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.files import write_bytes
-from depth_estimation_ros.model_file import ModelFile
+from depth_estimation_ros.inference.model_file import ModelFile
+from depth_estimation_ros.recordings.bags.files import bag_files
+from depth_estimation_ros.recordings.bags.synchronizer import Shots
+from depth_estimation_ros.recordings.datasets import list_frames
 
-from ..batches import Batches
-from ..data_sets import open_set
+from ..data.batches import Batches
+from ..data.sets import open_set
 from ..export import export_checkpoint
-from ..recipe import Recipe
-from ..run_folder import Checkpoint
-from ..stored_networks import state_dict_of
+from ..networks.from_model_file import state_dict_of
+from ..recipes import Recipe
+from ..runs.checkpoint import Checkpoint
 from ..trainer import Trainer
 from ..validation import validate
 from .extraction import CALIBRATION, HELD_OUT, TRAINING, extract

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from depth_estimation_ros.arrays import Array, DepthMap, Pixels
-from depth_estimation_ros.bags.shots import Shots
-from depth_estimation_ros.bags.supervision import supervised_frames
-from depth_estimation_ros.datasets import Frame
-from depth_estimation_ros.datasets.frames_csv import write_csv
 from depth_estimation_ros.errors import BlindFrameError, InputError
 from depth_estimation_ros.estimator import DepthEstimator
-from depth_estimation_ros.image_files import write_image
+from depth_estimation_ros.images.files import write_image
+from depth_estimation_ros.recordings.bags.supervision import supervised_frames
+from depth_estimation_ros.recordings.bags.synchronizer import Shots
+from depth_estimation_ros.recordings.datasets import Frame
+from depth_estimation_ros.recordings.datasets.frames_csv import write_csv
 
 from .labels import training_depth
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from depth_estimation_ros.arrays import DepthMap
-from depth_estimation_ros.datasets import Frame
 from depth_estimation_ros.estimator import DepthEstimator
-from depth_estimation_ros.reprojection import depth_points
+from depth_estimation_ros.geometry.projection import depth_points
+from depth_estimation_ros.recordings.datasets import Frame
 
 _DENSE_SHARE = 0.15
 _SPOT = np.ones((5, 5), np.uint8)

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from depth_estimation_ros.arrays import Pixels
-from depth_estimation_ros.datasets import Frame, StoredFrame
 from depth_estimation_ros.errors import BlindFrameError
 from depth_estimation_ros.estimator import DepthEstimator
-from depth_estimation_ros.image_files import write_image
-from depth_estimation_ros.offline.evaluation import Protocol, score_frame, summarise
-from depth_estimation_ros.pictures import colour_map
+from depth_estimation_ros.images.files import write_image
+from depth_estimation_ros.images.previews import colour_map
+from depth_estimation_ros.recordings.datasets import Frame, StoredFrame
+from depth_estimation_ros.tools.evaluate.scoring import Protocol, score_frame, summarise
 
 _MIN_GAIN = 0.05  # less is within the noise of a few stretches
 _SHOWN, _PANEL_WIDTH = 6, 320

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from depth_estimation_ros.errors import InputError
 
-from ..recipe import Recipe
+from ..recipes import Recipe
 from .decoders import DetailDecoder
 from .dinov2 import Dinov2
 from .encoder import SIZE_MULTIPLE, Encoder

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from depth_estimation_ros.arrays import Array
-from depth_estimation_ros.datasets.frames_csv import write_csv
 from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.files import write_bytes
+from depth_estimation_ros.recordings.datasets.frames_csv import write_csv
 
 from .camera import Camera
 from .catalogue import DEFAULT_ASSETS, Catalogue

@@ -1,0 +1,1 @@
+"""Cameras, calibrations, mounts, transforms and projection."""

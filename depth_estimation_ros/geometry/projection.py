@@ -1,0 +1,60 @@
+"""Another sensor's points, as the depth image that a camera would have measured."""
+
+import math
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from ..arrays import Array, DepthMap, Points
+from .camera import FISHEYE, Camera
+
+_NEAREST = 0.05
+_HIDDEN_RATIO = 1.12
+_MAX_GAP_PIXELS = 31
+
+
+def depth_points(depth: DepthMap, camera: Camera) -> Points:
+    seen = depth > 0
+    return pixel_rays(camera)[seen] * depth[seen, None]
+
+
+@lru_cache(maxsize=2)
+def pixel_rays(camera: Camera) -> Array:
+    """Rows x columns x (x / z, y / z, 1)."""
+    if not camera.distortion:
+        return np.stack([camera.along(axis) for axis in np.eye(3)], -1)
+    pixels = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height))).reshape(-1, 1, 2)
+    model = cv2.fisheye if camera.distortion_model == FISHEYE else cv2
+    flat = model.undistortPoints(pixels.astype(float), camera.matrix, np.array(camera.distortion))
+    rays = np.ones((camera.height, camera.width, 3), np.float32)
+    rays[..., :2] = flat.reshape(camera.height, camera.width, 2)
+    return rays
+
+
+def nearness_image(points: Points, camera: Camera, nearest: float = _NEAREST) -> Array:
+    """The inverse depth of the nearest point in each pixel, or 0."""
+    x, y, z = points.T
+    with np.errstate(all="ignore"):
+        columns, rows = np.rint(camera.fx * x / z + camera.cx), np.rint(camera.fy * y / z + camera.cy)
+    inside = (z > nearest) & (z < np.inf)
+    inside &= (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
+    nearness = np.zeros((camera.height, camera.width), np.float32)
+    pixels = rows[inside].astype(int) * camera.width + columns[inside].astype(int)
+    np.maximum.at(nearness.reshape(-1), pixels, (1 / z[inside]).astype(np.float32))
+    return nearness
+
+
+def depth_image(points: Points, camera: Camera, has_parallax: bool) -> DepthMap:
+    """`points` are in the optical frame. 0 where none falls, or the camera could not see it."""
+    nearness = nearness_image(points, camera)
+    seen = nearness > 0
+    if has_parallax and seen.any():
+        # The background shows through the gaps between a nearer surface's points. A closing shuts those gaps.
+        _, _, width, height = cv2.boundingRect(seen.view(np.uint8))
+        gap = min(int(3 * math.sqrt(width * height / seen.sum())) | 1, _MAX_GAP_PIXELS)
+        front = cv2.morphologyEx(nearness, cv2.MORPH_CLOSE, np.ones((gap, gap)))
+        # That surface may also reach up to one spacing past its last point.
+        reach = 2 * (gap // 3) + 1
+        seen &= cv2.dilate(front, np.ones((reach, reach))) < _HIDDEN_RATIO * nearness
+    return np.divide(1, nearness, out=np.zeros_like(nearness), where=seen)

@@ -1,0 +1,1 @@
+"""Pictures: decoding, rectifying, judging what they can show, and previews."""

@@ -1,0 +1,1 @@
+"""The model file, the network, and the runtimes that run it."""

@@ -1,0 +1,108 @@
+"""Runtimes for a model file, behind one contract. Each is imported only when it is used."""
+
+import ctypes
+import importlib
+import importlib.util
+import logging
+import os
+import platform
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..arrays import Array
+from ..errors import InputError, explain
+from ..settings import Settings
+from .model_file import ModelFile
+
+Tensors = dict[str, Array]
+GPU_BACKENDS = ("tensorrt", "torch")
+TENSORRT_MODULES = ("tensorrt", "tensorrt_rtx")
+NO_TENSORRT = "TensorRT is not installed. On a Jetson it comes with JetPack: see docs/jetson.md."
+NO_GPU = "No NVIDIA GPU was found. Check the driver with nvidia-smi, or start the container with the GPU."
+
+
+class Runner(Protocol):
+    """One model, compiled for one input size."""
+
+    description: str
+
+    def __call__(self, inputs: Tensors) -> Tensors:
+        """The caller owns the arrays that come back."""
+        ...
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a back end's module is given. Its `load` returns a `Runner`."""
+
+    model: ModelFile
+    size: tuple[int, int]
+    settings: Settings
+    report: Callable[[str], object] = logging.getLogger(__name__).warning
+
+    @property
+    def threads(self) -> int:
+        return thread_count(self.settings)
+
+
+def thread_count(settings: Settings) -> int:
+    return settings.threads or min(4, usable_cores())
+
+
+def cpu_backends() -> list[str]:
+    by_speed = ["openvino", "onnxruntime"] if platform.machine() == "x86_64" else ["onnxruntime", "openvino"]
+    return [name for name in by_speed if _is_installed(name)]
+
+
+def usable_backends(requested: str, model: ModelFile) -> list[str]:
+    """The runtimes to try, fastest first."""
+    if requested != "auto":
+        if obstacle := why_unusable(requested, model):
+            raise InputError(f"The back end {requested} cannot be used. {obstacle}")
+        return [requested]
+    if not cpu_backends():
+        raise InputError("No runtime for the CPU is installed. Run: pip install onnxruntime")
+    return [name for name in GPU_BACKENDS if not why_unusable(name, model)] + cpu_backends()
+
+
+def why_unusable(backend: str, model: ModelFile) -> str:
+    if backend == "tensorrt" and not any(map(_is_installed, TENSORRT_MODULES)):
+        return NO_TENSORRT
+    if backend != "tensorrt" and not _is_installed(backend):
+        return f"Run: pip install {backend}"
+    if backend == "torch" and not model.metadata.recipe:
+        return "It runs only models from 'mono-depth train'. Use tensorrt or a CPU runtime."
+    return NO_GPU if backend in GPU_BACKENDS and not has_gpu() else ""
+
+
+def load_runner(backends: Sequence[str], request: Request) -> Runner:
+    """The first of `backends` that works."""
+    failures = []
+    for name in backends:
+        module = f".gpu.{name}_runner" if name in GPU_BACKENDS else f".cpu.{name}_runner"
+        try:
+            runner: Runner = importlib.import_module(module, __package__).load(request)
+        except Exception as error:  # each runtime raises its own types
+            failures.append(f"{name} failed: {explain(error)}")
+        else:
+            width, height = request.size
+            runner.description = "; ".join([f"{runner.description}, {width}x{height}", *failures])
+            return runner
+    raise InputError(f"Cannot run {request.model.path.name}. {' '.join(failures)}")
+
+
+def has_gpu() -> bool:
+    """Asks the driver itself, so that a robot without a GPU never pays for importing torch."""
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
+    except OSError:
+        return False
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _is_installed(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None

@@ -1,0 +1,1 @@
+"""The back ends for CPUs: OpenVINO and ONNX Runtime."""

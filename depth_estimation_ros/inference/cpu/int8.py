@@ -1,0 +1,19 @@
+"""What this CPU can do with int8."""
+
+import platform
+from pathlib import Path
+
+from ..backends import Request
+from ..graphs.static import Int8Plan
+
+
+def int8_plan(request: Request, operators: tuple[str, ...]) -> Int8Plan:
+    ranges = {} if request.settings.precision == "fp32" else request.model.metadata.activation_ranges
+    return Int8Plan(ranges, operators, seven_bit_weights=_products_may_saturate())
+
+
+def _products_may_saturate() -> bool:
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return False
+    flags = Path("/proc/cpuinfo")
+    return not (flags.exists() and "vnni" in flags.read_text())

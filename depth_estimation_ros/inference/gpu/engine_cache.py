@@ -1,0 +1,81 @@
+"""Engines on disk. docs/model-format.md gives the format of an entry."""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...files import write_bytes
+from ..backends import Request
+
+FORMAT_VERSION = 1
+ANY_GPU = "any"  # TensorRT-RTX builds without a GPU, for all of them
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An engine, or else why the one that was built here is not to be built again."""
+
+    plan: bytes = b""
+    refusal: str = ""
+
+
+class CacheEntry:
+    def __init__(self, request: Request, precision: str, tensorrt: str, gpu: str) -> None:
+        self._request = request
+        size = "{}x{}".format(*request.size)
+        self._key = {
+            "format_version": FORMAT_VERSION,
+            "model": request.model.digest,
+            "size": size,
+            "precision": precision,
+            "tensorrt": tensorrt,
+            "gpu": gpu,
+        }
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "depth_estimation_ros")
+        self.path = folder / f"{size}-{precision}-{_digest(json.dumps(self._key).encode())[:20]}.entry"
+
+    def read(self) -> Stored:
+        """Empty if the entry is missing, stale or damaged. TensorRT may crash on a damaged engine."""
+        with contextlib.suppress(OSError):
+            header, _, plan = self.path.read_bytes().partition(b"\n")
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                fields = json.loads(header)
+                if fields["key"] == self._key and fields["sha256"] == _digest(plan):
+                    return Stored(plan, str(fields["refusal"]))
+        return Stored()
+
+    def write(self, stored: Stored) -> bool:
+        """A robot with a full or read-only disk still gets its depth."""
+        header = {"key": self._key, "sha256": _digest(stored.plan), "refusal": stored.refusal}
+        try:
+            write_bytes(self.path, json.dumps(header).encode(), b"\n", stored.plan)
+        except OSError as error:
+            self._request.report(
+                f"Cannot keep the engine in {self.path.parent} ({error.strerror}), so every start will "
+                "build it. Free some space, or point XDG_CACHE_HOME to a folder that can be written."
+            )
+            return False
+        return True
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Of two nodes that start together, one builds. The lock ends with its process, however that dies."""
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # where no lock can be made, no entry can be either
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                lock = held.enter_context(self.path.with_suffix(".lock").open("a"))
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    self._request.report("Waiting for another process that is building the same engine.")
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,90 @@
+"""Builds a TensorRT engine from a model file. That takes a process of its own."""
+
+import atexit
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from ...errors import InputError, explain
+from ..graphs.folding import folded
+from ..graphs.fp16 import body_nodes, with_fp16_body
+from ..graphs.static import static_graph
+from ..model_file import ModelFile
+from ..runtime_imports import import_tensorrt, release_of, tensorrt_logger
+
+_FIRST_FULLY_TYPED = (10, 12)
+
+
+def build_engine(model: ModelFile, size: tuple[int, int], precision: str) -> bytes:
+    """A child can be stopped mid-build, can crash alone, and gives all its memory back."""
+    with tempfile.TemporaryDirectory() as folder:
+        plan = Path(folder, "engine")
+        command = [sys.executable, "-m", __name__, model.path, model.digest, *map(str, size), precision, plan]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:  # type: ignore[arg-type]
+            atexit.register(child.kill)
+            said = child.communicate()[0].decode(errors="replace").strip()
+            atexit.unregister(child.kill)
+        if child.returncode < 0:
+            raise InputError(
+                f"TensorRT's builder ended with signal {-child.returncode}. Free some memory, or add swap."
+            )
+        if child.returncode:
+            raise InputError(" ".join(said.splitlines()[-4:]))
+        return plan.read_bytes()
+
+
+def engine_graph(model: ModelFile, size: tuple[int, int], fp16_body: bool) -> onnx.ModelProto:
+    graph = folded(static_graph(model.graph(), size))
+    for index, node in enumerate(graph.graph.node):
+        node.name = f"{node.op_type}_{index}"  # layers are found by these, so they must be unique
+    return with_fp16_body(graph) if fp16_body else graph
+
+
+def _build_here(model: ModelFile, size: tuple[int, int], precision: str) -> bytes:
+    trt = import_tensorrt()
+    is_typed = trt.__name__ == "tensorrt_rtx" or release_of(trt) >= _FIRST_FULLY_TYPED
+    graph = engine_graph(model, size, fp16_body=is_typed and precision == "fp16")
+    builder = trt.Builder(tensorrt_logger())
+    network = builder.create_network(is_typed << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
+    parser = trt.OnnxParser(network, tensorrt_logger())
+    if not parser.parse(graph.SerializeToString()):
+        raise InputError(f"TensorRT cannot read the model: {parser.get_error(0)}. Try another back end.")
+    config = builder.create_builder_config()
+    # TF32 has the ten bits of float16, which the conversion to metres must be spared.
+    config.clear_flag(trt.BuilderFlag.TF32)
+    if precision == "fp16" and not is_typed:
+        _allow_half_in_body(trt, network, config, graph.graph)
+    plan = builder.build_serialized_network(network, config)
+    if plan is None:
+        raise InputError("TensorRT could not build the engine. Free some memory, or try another back end.")
+    return bytes(plan)
+
+
+def _allow_half_in_body(trt: Any, network: Any, config: Any, graph: onnx.GraphProto) -> None:
+    """Before 10.12, precision is a flag of the builder and a request on each layer."""
+    config.set_flag(trt.BuilderFlag.FP16)
+    config.set_flag(trt.BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
+    exact = {node.name for node in graph.node if node.op_type != "Cast"} - body_nodes(graph)
+    for index in range(network.num_layers):
+        layer = network.get_layer(index)
+        if layer.name in exact and layer.get_output(0).dtype == trt.float32:
+            layer.precision = trt.float32
+            layer.set_output_type(0, trt.float32)
+
+
+def _main(path: str, digest: str, width: str, height: str, precision: str, out: str) -> None:
+    try:
+        model = ModelFile.open(path)
+        if model.digest != digest:
+            raise InputError(f"{path} has changed since it was opened. Restart to use the new model.")
+        Path(out).write_bytes(_build_here(model, (int(width), int(height)), precision))
+    except Exception as error:  # the parent shows the last lines
+        sys.exit(explain(error))
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Rewrites the model file's one ONNX graph into what each runtime needs."""

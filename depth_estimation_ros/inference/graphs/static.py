@@ -1,0 +1,113 @@
+"""Derives a back end's static graph from the one graph in a model file."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from ...arrays import Array
+
+# Smaller layers stay in float32: they cost little, and are the most sensitive.
+MIN_LARGE_WEIGHTS = 4000
+
+
+@dataclass(frozen=True)
+class Int8Plan:
+    activation_ranges: Mapping[str, tuple[float, float]]
+    operators: Collection[str]
+    # Without VNNI, x86 adds pairs of products in 16 bits, which full-range weights overflow.
+    seven_bit_weights: bool = False
+
+    @property
+    def precision(self) -> str:
+        return "int8" if self.activation_ranges else "fp32"
+
+
+def static_graph(
+    model: onnx.ModelProto, size: tuple[int, int], plan: Int8Plan | None = None
+) -> onnx.ModelProto:
+    """Change `model` in place to take one image size, in float32 or as `plan` says."""
+    graph = model.graph
+    dimensions = graph.input[0].type.tensor_type.shape.dim
+    dimensions[2].dim_value, dimensions[1].dim_value = size
+    plan = plan or Int8Plan({}, ())
+    weights = stored_weights(graph)
+    nodes: list[onnx.NodeProto] = []
+    added: dict[str, Array] = {}
+    for node in graph.node:
+        if node.output[0] in weights:
+            continue
+        in_int8 = node.op_type in plan.operators and node.input[0] in plan.activation_ranges
+        for position, name in enumerate(node.input):
+            if name in weights:
+                nodes += _weight_nodes(name, weights[name], in_int8, plan.seven_bit_weights, added)
+            elif in_int8 and position == 0:
+                node.input[position] = f"{name}.rounded"
+                nodes += _rounding_nodes(name, plan.activation_ranges[name], added)
+        nodes.append(node)
+    used = {name for node in nodes for name in node.input}
+    tensors = [tensor for tensor in graph.initializer if tensor.name in used]
+    tensors += [numpy_helper.from_array(value, name) for name, value in added.items()]
+    static = helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors)
+    return helper.make_model(static, opset_imports=model.opset_import, ir_version=model.ir_version)
+
+
+@dataclass(frozen=True)
+class Weight:
+    """An int8 weight with one scale for each slice along `axis`."""
+
+    counts: Array
+    scales: Array
+    axis: int
+
+    def as_float(self) -> Array:
+        shape = [-1 if axis == self.axis else 1 for axis in range(self.counts.ndim)]
+        return self.counts * self.scales.reshape(shape)
+
+
+def stored_weights(graph: onnx.GraphProto) -> dict[str, Weight]:
+    """The int8 weights, by the name of each float tensor that the graph makes of them."""
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    weights: dict[str, Weight] = {}
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear" and node.input[0] in tensors:
+            counts, scales = (numpy_helper.to_array(tensors[name]) for name in node.input[:2])
+            weights[node.output[0]] = Weight(counts, scales, 0)
+        elif node.op_type == "Transpose" and node.input[0] in weights:
+            matrix = weights[node.input[0]]
+            weights[node.output[0]] = Weight(matrix.counts.T, matrix.scales, 1)
+    return weights
+
+
+def _weight_nodes(
+    name: str, weight: Weight, in_int8: bool, seven_bits: bool, added: dict[str, Array]
+) -> list[onnx.NodeProto]:
+    if not in_int8:
+        added[name] = weight.as_float()
+        return []
+    counts, scales = weight.counts, weight.scales
+    if seven_bits:
+        counts, scales = np.rint(counts * np.float32(0.5)).astype(np.int8), scales * np.float32(2)
+    parts = {
+        f"{name}.counts": counts,
+        f"{name}.scales": scales,
+        f"{name}.zero": np.zeros(len(scales), np.int8),
+    }
+    added.update(parts)
+    return [helper.make_node("DequantizeLinear", list(parts), [name], axis=weight.axis)]
+
+
+def _rounding_nodes(name: str, bounds: tuple[float, float], added: dict[str, Array]) -> list[onnx.NodeProto]:
+    step_name, zero_name = f"{name}.step", f"{name}.zero"
+    if step_name in added:
+        return []
+    low, high = min(bounds[0], 0.0), max(bounds[1], 1e-6)
+    step = (high - low) / 255
+    added[step_name] = np.array(step, np.float32)
+    added[zero_name] = np.array(round(-low / step), np.uint8)
+    return [
+        helper.make_node("QuantizeLinear", [name, step_name, zero_name], [f"{name}.counts"]),
+        helper.make_node("DequantizeLinear", [f"{name}.counts", step_name, zero_name], [f"{name}.rounded"]),
+    ]

@@ -1,0 +1,48 @@
+"""Runs a model file on a pinhole image."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, DepthMap, Pixels
+from ..errors import InputError
+from ..geometry.camera import Camera
+from ..geometry.mount import Mount
+from ..settings import Settings
+from .model_file import ModelFile
+from .network_inputs import Framing
+from .runner_cache import RunnerCache
+
+
+@dataclass(frozen=True)
+class NetworkOutput:
+    """Maps at the network's own resolution, which `camera` describes."""
+
+    camera: Camera
+    depth: DepthMap
+    spread: Array | None  # one standard deviation, as a share of depth
+    floor_probability: Array | None
+    seconds: float = 0.0  # in the runtime alone
+
+
+class Network:
+    def __init__(self, model: ModelFile, settings: Settings) -> None:
+        self.model = model
+        self.runner = RunnerCache(model, settings)
+
+    @property
+    def description(self) -> str:
+        return self.runner.description
+
+    def __call__(self, image: Pixels, framing: Framing, mount: Mount | None) -> NetworkOutput:
+        runner, inputs = self.runner(framing.input_size), self.model.feed(image, framing, mount)
+        started = time.perf_counter()
+        outputs = runner(inputs)
+        seconds = time.perf_counter() - started
+        maps = {name: framing.without_padding(output[0]) for name, output in outputs.items()}
+        depth = maps["depth"]
+        if not all(np.isfinite(values).all() for values in maps.values()) or depth.min() <= 0:
+            raise InputError("The network's output is not finite. Try another back end, or export it again.")
+        camera = framing.content.resized(depth.shape[1], depth.shape[0])
+        return NetworkOutput(camera, depth, maps.get("spread"), maps.get("floor"), seconds)

@@ -1,0 +1,59 @@
+"""The output topics, and how each is made from a frame."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from ..depth_frame import DepthFrame
+from .builders import Messages
+
+
+class Output(NamedTuple):
+    kind: str
+    build: Callable[[Messages, DepthFrame, Any], Any]
+    needs_mount: bool = False
+
+
+def _image(product: str, encoding: str) -> Output:
+    return Output(
+        "sensor_msgs/msg/Image",
+        lambda make, frame, header: make.image(getattr(frame, product), encoding, header),
+    )
+
+
+def _obstacles(product: str) -> Output:
+    return Output(
+        "sensor_msgs/msg/PointCloud2",
+        lambda make, frame, header: make.cloud(getattr(frame.obstacles, product), header),
+        needs_mount=True,
+    )
+
+
+# In the order of publishing: what stops a robot first, what only people look at last.
+OUTPUTS = {
+    "depth/obstacles": _obstacles("marking"),
+    "depth/scan": Output(
+        "sensor_msgs/msg/LaserScan", lambda make, frame, header: make.scan(frame.obstacles.scan, header), True
+    ),
+    "depth/clearing": _obstacles("clearing"),
+    "depth/camera_info": Output(
+        "sensor_msgs/msg/CameraInfo", lambda make, frame, header: make.camera_info(frame.camera, header)
+    ),
+    "depth/image": _image("depth", "32FC1"),
+    "depth/points": Output(
+        "sensor_msgs/msg/PointCloud2", lambda make, frame, header: make.cloud(frame.cloud, header)
+    ),
+    "depth/image_raw": _image("millimetres", "16UC1"),
+    "depth/color": _image("color", "rgb8"),
+    "depth/uncertainty": _image("uncertainty", "32FC1"),
+    "depth/preview": _image("preview", "rgb8"),
+}
+
+
+def offered_topics(model_outputs: Iterable[str]) -> list[str]:
+    return [topic for topic in OUTPUTS if "spread" in model_outputs or topic != "depth/uncertainty"]
+
+
+def build_messages(make: Messages, topics: Iterable[str], frame: DepthFrame, header: Any) -> dict[str, Any]:
+    """All are made before any is sent, so that a frame that fails publishes nothing."""
+    possible = [topic for topic in topics if frame.mount or not OUTPUTS[topic].needs_mount]
+    return {topic: OUTPUTS[topic].build(make, frame, header) for topic in possible}

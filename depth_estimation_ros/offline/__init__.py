@@ -1,1 +1,0 @@
-"""Work on files: predicting, and scoring against sensor depth."""

@@ -1,0 +1,1 @@
+"""Recorded input: bags, RGB-D data sets, pictures and videos."""

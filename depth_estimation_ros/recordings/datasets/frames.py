@@ -1,0 +1,81 @@
+"""A frame with true depth, and where it is stored."""
+
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from ...arrays import DepthMap, Pixels
+from ...errors import InputError
+from ...geometry.camera import Camera
+from ...geometry.mount import Mount
+from ...images.files import read_depth_png, read_image
+
+MAX_LIST_BYTES = 1 << 30
+# The colour camera of NYU Depth V2, from its toolbox.
+NYU_CAMERA = Camera(640, 480, 518.8579, 519.4696, 325.5824, 253.7362)
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: Pixels
+    depth: DepthMap  # 0 where the sensor saw nothing
+    camera: Camera
+    mount: Mount | None
+
+
+class StoredFrame(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def scene(self) -> str: ...
+
+    @property
+    def mount(self) -> Mount | None: ...
+
+    def load(self) -> Frame: ...
+
+
+@dataclass(frozen=True)
+class FrameFiles:
+    folder: Path
+    name: str  # the image's path from the folder
+    depth: str
+    intrinsics: tuple[float, ...] | None  # None: NYU's
+    mount: Mount | None = None
+    metres_per_count: float = 0.001
+
+    @property
+    def scene(self) -> str:
+        return posixpath.dirname(self.name)
+
+    def load(self) -> Frame:
+        image_path, depth_path = self.folder / self.name, self.folder / self.depth
+        image = read_image(image_path)
+        depth = read_depth_png(depth_path) * np.float32(self.metres_per_count)
+        if depth.shape != image.shape[:2]:
+            raise InputError(f"{depth_path} and {image_path} differ in size. Register depth to the image.")
+        try:
+            return Frame(image, depth, self._camera(image.shape[1], image.shape[0]), self.mount)
+        except InputError as error:
+            raise InputError(f"{image_path}: {error}") from None
+
+    def _camera(self, width: int, height: int) -> Camera:
+        if self.intrinsics:
+            fx, fy, cx, cy = self.intrinsics
+            return Camera(width, height, fx, fy, cx, cy)
+        if (width, height) != NYU_CAMERA.size:
+            raise InputError(
+                f"It is not NYU's 640x480. Put its calibration in {self.folder / 'camera.yaml'}."
+            )
+        return NYU_CAMERA
+
+
+def stated_intrinsics(folder: Path) -> tuple[float, ...] | None:
+    if not (folder / "camera.yaml").exists():
+        return None
+    camera = Camera.from_yaml(folder / "camera.yaml")
+    return camera.fx, camera.fy, camera.cx, camera.cy

@@ -1,0 +1,77 @@
+"""A set that a `frames.csv` lists."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ...errors import InputError
+from ...files import read_lines, write_bytes
+from ...geometry.mount import Mount
+from .frames import MAX_LIST_BYTES, FrameFiles
+
+_INTRINSICS = ("fx", "fy", "cx", "cy")
+_REQUIRED = ("image", "depth", *_INTRINSICS)
+_MOUNT = ("mount_height", "mount_pitch", "mount_roll")
+_COLUMNS = (*_REQUIRED, *_MOUNT)
+
+
+def list_csv(path: Path) -> Iterator[FrameFiles]:
+    lines = read_lines(path, MAX_LIST_BYTES)
+    header_index, delimiter, columns = _find_header(lines, path)
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    folder = path.parent
+    try:
+        for row in rows:
+            cells = [cell.strip() for cell in row]
+            if any(cells[len(columns) :]):
+                raise InputError("It has more cells than the header. Quote any cell that holds a comma.")
+            is_header = (
+                cells[:1] and _column_names(cells[:1]) == columns[:1] and _column_names(cells) == columns
+            )
+            if any(cells) and not cells[0].startswith("#") and not is_header:
+                yield _parse_row(dict(zip(columns, cells, strict=False)), folder, delimiter)
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}, line {header_index + 1 + rows.line_num}: {error}") from None
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().strip('"').lower()) for cell in cells]
+
+
+def _find_header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
+    for index, line in enumerate(itertools.islice(lines, 50)):
+        for delimiter in ",;\t|":
+            columns = _column_names(line.split(delimiter))
+            if set(_REQUIRED) <= set(columns):
+                for name in _COLUMNS:
+                    if columns.count(name) > 1:
+                        raise InputError(f"{path} has two columns named {name}. Remove one.")
+                return index, delimiter, columns
+    raise InputError(f"{path} has no header row. It needs the columns {', '.join(_REQUIRED)}.")
+
+
+def _parse_row(row: dict[str, str], folder: Path, delimiter: str) -> FrameFiles:
+    def number(column: str) -> float:
+        text = row.get(column, "")
+        try:
+            # Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
+            return float(text.replace(",", ".") if delimiter == ";" else text)
+        except ValueError:
+            raise InputError(f"{column} is '{text}'. Give a number such as 0.5.") from None
+
+    def file(column: str) -> str:
+        if not row.get(column):
+            raise InputError(f"{column} is empty. Give a path from the folder of this file.")
+        return row[column].replace("\\", "/")
+
+    mount = Mount(*map(number, _MOUNT)) if any(row.get(column) for column in _MOUNT) else None
+    return FrameFiles(folder, file("image"), file("depth"), tuple(map(number, _INTRINSICS)), mount)
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
+    write_bytes(path, text.getvalue().encode())

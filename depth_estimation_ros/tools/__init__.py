@@ -1,0 +1,1 @@
+"""The work behind the commands: predict, evaluate, engine, demo and bench."""

@@ -1,0 +1,58 @@
+"""Makes, ahead of time, the engine that the node would make on its first image."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import write_bytes
+from ..geometry.camera import Camera
+from ..images.rectifier import Rectifier
+from ..inference.backends import NO_GPU, Request, has_gpu
+from ..inference.gpu.engine_cache import ANY_GPU, CacheEntry, Stored
+from ..inference.gpu.tensorrt_builder import build_engine
+from ..inference.model_file import ModelFile
+from ..inference.runtime_imports import tensorrt_version
+from ..settings import Settings
+
+
+def make_engine(
+    settings: Settings,
+    camera_size: tuple[int, int],
+    out: Path | None,
+    verify: bool,
+    report: Callable[[str], object],
+) -> str:
+    """Returns what was made."""
+    model = ModelFile.open(settings.model)
+    # Only the view's shape sets the network's input, so any lens will do.
+    camera = Rectifier(Camera.from_fov(*camera_size, 60), settings.decimation).camera
+    request = Request(model, model.metadata.framing(camera, settings.quality).input_size, settings, report)
+    plan, description = _proved(request) if verify else _unproved(request, needs_cache=out is None)
+    if out:
+        write_bytes(out, plan)
+    return "{}, {}x{}, {:.1f} MB.".format(description, *request.size, len(plan) / 1e6) + (
+        f" Wrote {out}." if out else ""
+    )
+
+
+def _proved(request: Request) -> tuple[bytes, str]:
+    tensorrt_version()  # its absence is the likelier cause, and has another remedy
+    if not has_gpu():
+        raise InputError(f"{NO_GPU} With TensorRT-RTX, --no-verify builds without one.")
+    from ..inference.gpu.tensorrt_runner import engines_for
+
+    engine = engines_for(request).best(retry=True)
+    return engine.plan, engine.runner.description
+
+
+def _unproved(request: Request, needs_cache: bool) -> tuple[bytes, str]:
+    version, precision, gpu = tensorrt_version(), request.settings.precision, ANY_GPU
+    if has_gpu():
+        from ..inference.gpu.cuda import Gpu
+
+        gpu = Gpu().identity
+    request.report(f"Building a {precision} engine with {version}.")
+    plan = build_engine(request.model, request.size, precision)
+    if not CacheEntry(request, precision, version, gpu).write(Stored(plan)) and needs_cache:
+        raise InputError("The engine was built, but could not be kept. Give --out FILE.")
+    return plan, f"{version} {precision}, not verified until the node loads it"

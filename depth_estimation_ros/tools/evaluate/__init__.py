@@ -1,0 +1,1 @@
+"""Scores the estimator against sensor depth."""

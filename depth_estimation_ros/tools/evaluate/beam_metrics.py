@@ -1,0 +1,47 @@
+"""How a scan compares with what a depth sensor saw."""
+
+import numpy as np
+
+from ...arrays import Array, Mask
+from ...geometry.mount import Mount
+from ...navigation.scan import Scan
+from ...recordings.datasets import Frame
+from ...settings import Settings
+
+OFF_FLOOR = 0.03
+_TALL, _DEEP = 0.08, 0.15
+_OBSTACLE_REACH, _DROP_REACH = 2.5, 1.5
+_TOO_NEAR, _TOO_FAR = 0.75, 1.25
+
+
+def heights(truth: Frame, mount: Mount) -> Array:
+    return mount.height - truth.depth * truth.camera.along(mount.down)
+
+
+def beam_outcomes(scan: Scan, truth: Frame, mount: Mount, settings: Settings) -> dict[str, Mask]:
+    """For each figure, one outcome for each beam that counts towards it."""
+    seen = truth.depth > 0
+    forward, left, up = (truth.camera.along(axis)[seen] for axis in mount.floor_from_optical)
+    beams = np.rint((np.arctan2(left, forward) - scan.angle_min) / scan.angle_increment).astype(int)
+    in_scan = (beams >= 0) & (beams < len(scan.ranges))
+    height = heights(truth, mount)[seen]
+    # Ground below the floor counts where its ray crosses the floor's plane.
+    depth = np.where(height < 0, mount.height / np.maximum(-up, 1e-6), truth.depth[seen])
+    ranges = depth * np.hypot(forward, left)
+
+    def nearest(chosen: Mask) -> Array:
+        chosen = chosen & in_scan & (height <= settings.obstacle_max_height)
+        least = np.full(len(scan.ranges), np.inf, ranges.dtype)
+        np.minimum.at(least, beams[chosen], ranges[chosen])
+        return least
+
+    def found(true_ranges: Array, reach: float) -> Mask:
+        return (scan.ranges <= _TOO_FAR * true_ranges)[true_ranges <= reach]
+
+    anything = nearest((height > OFF_FLOOR) | (height < -settings.cliff_depth))
+    phantom = scan.ranges < _TOO_NEAR * np.minimum(anything, _OBSTACLE_REACH)
+    return {
+        "phantom_beams": phantom[np.isfinite(nearest(in_scan))],
+        "obstacle_beams_found": found(nearest(height > _TALL), _OBSTACLE_REACH),
+        "drop_off_beams_found": found(nearest(height <= -_DEEP), _DROP_REACH),
+    }

@@ -1,0 +1,1 @@
+"""Starts the real node and plays a camera to it, for the demo, benchmarks and tests."""

@@ -1,0 +1,1 @@
+"""Depth for files and bags."""

@@ -1,0 +1,64 @@
+"""Runs the estimator over files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from ...arrays import Pixels
+from ...errors import BlindFrameError, InputError
+from ...geometry.camera import Camera
+from ...geometry.mount import Mount
+from ...recordings.pictures import Source
+from ..estimator_pool import EstimatorPool
+from .results import result_paths, write_camera, write_results
+
+Outcome = tuple[Source, Path, InputError | None]
+
+
+def predict(
+    sources: Sequence[Source],
+    pool: EstimatorPool,
+    camera_for: Callable[[tuple[int, int]], Camera],
+    mount: Mount | None,
+    out: Path,
+) -> Iterator[str | None]:
+    """Yields None for each frame done, and the reason for each frame or file that was skipped."""
+    _protect_inputs(sources, out)
+    sizes: set[tuple[int, int]] = set()
+    given_up: set[Source] = set()
+
+    def predict_frame(source: Source, name: Path, load: Callable[[], Pixels]) -> Outcome:
+        try:
+            image = load()
+            width, height = size = (image.shape[1], image.shape[0])
+            frame = pool.estimate(image, camera_for(size), mount)
+        except InputError as error:
+            return source, name, error
+        if size not in sizes:
+            sizes.add(size)
+            write_camera(out / f"depth_camera_for_{width}x{height}.yaml", frame.camera)
+        write_results(frame, out / name)
+        return source, name, None
+
+    def jobs() -> Iterator[Callable[[], Outcome]]:
+        for source in sources:
+            for name, load in source.frames():
+                if source in given_up:
+                    break
+                yield partial(predict_frame, source, name, load)
+
+    for source, name, error in pool.run(jobs()):
+        if error is None:
+            yield None
+        elif isinstance(error, BlindFrameError):
+            yield f"{name}: {error}"
+        elif source not in given_up:
+            given_up.add(source)
+            yield str(error) if str(source.path) in str(error) else f"{source.path}: {error}"
+
+
+def _protect_inputs(sources: Sequence[Source], out: Path) -> None:
+    inputs = {source.path.resolve() for source in sources}
+    for source in sources:
+        for path in inputs.intersection(result_paths(out.resolve() / source.name)):
+            raise InputError(f"A result would replace the input {path}. Choose another --out.")

@@ -1,0 +1,63 @@
+import shlex
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from bag_writing import moment, write_bag
+from hypothesis import given
+from hypothesis import strategies as st
+from support import run
+
+from depth_estimation_ros.inference.model_file import ModelFile
+from depth_estimation_ros.recordings.datasets import list_frames
+from depth_estimation_training.adaptation.extraction import held_out_frames
+
+
+def walk(data, path, supervision, scale=1.0):
+    """Fifty rooms, each seen twice, in a world that is `scale` times its usual size."""
+    frames = (stored.load() for stored in list_frames(data / "nyu_train")[::16])
+    frames = (replace(frame, depth=frame.depth * np.float32(scale), mount=None) for frame in frames)
+    moments = (
+        moment(index + later, frame, supervision) for index, frame in enumerate(frames) for later in (0, 0.5)
+    )
+    return write_bag(path, moments)
+
+
+def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path):
+    out = tmp_path / "my run; 1"
+    result = run("adapt", walk(data, tmp_path / "bag", "scan", 0.6), "--out", out, "--steps", 30)
+    assert result.exit_code == 0, result.output
+    assert f"model:={out}/model.onnx" in shlex.split(result.stdout.splitlines()[-1])
+    adapted, embedded = ModelFile.open(out / "model.onnx"), ModelFile.open()
+    assert adapted.metadata.activation_ranges.keys() == embedded.metadata.activation_ranges.keys()
+    training, held_out = (
+        {f.name for f in list_frames(out / f"frames/{n}.csv")} for n in ("training", "held_out")
+    )
+    assert len(held_out) == 10
+    assert 35 <= len(training) <= 40
+    assert not training & held_out
+    assert cv2.imread(str(out / "before_after.jpg")).shape[1] == 4 * 320
+    assert "another bag or options" in run("adapt", tmp_path / "bag", "--out", out, "--fov", 60).output
+
+
+def test_a_model_that_is_no_better_is_not_offered(data, tmp_path):
+    result = run("adapt", walk(data, tmp_path / "bag", "16UC1"), "--out", tmp_path / "run", "--steps", 1)
+    assert "no better" in result.output
+    assert "ros2 launch" not in result.output
+    assert not list(tmp_path.rglob("*.onnx"))
+
+
+def test_a_robot_that_stood_still_gives_too_little(photo, tmp_path):
+    bag = write_bag(tmp_path / "bag", (moment(index / 30, photo) for index in range(45)))
+    assert "has 1 different views" in run("adapt", bag, "--out", tmp_path / "run").output
+    assert "other work" in run("adapt", bag, "--out", tmp_path).output
+
+
+@given(st.integers(40, 600), st.sampled_from([0.033, 0.2, 3.0]))
+def test_whole_stretches_are_held_out(count, period):
+    held, trainable = held_out_frames([index * period for index in range(count)])
+    assert np.count_nonzero(np.diff(held)) == 4
+    assert held.mean() == pytest.approx(0.2, abs=0.04)
+    assert trainable.mean() > 0.7
+    assert not (held & trainable).any()

@@ -1,0 +1,1 @@
+"""From RGB-D sets to batches: sampling, augmentation and labels."""

@@ -1,0 +1,104 @@
+"""Training batches. A batch depends only on the seed and its number, so a resumed run sees the same data."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from depth_estimation_ros.arrays import Array
+from depth_estimation_ros.errors import BlindFrameError, InputError
+from depth_estimation_ros.images.visibility import Visibility
+from depth_estimation_ros.inference.network_inputs import intrinsics_input, plane_input
+from depth_estimation_ros.recordings.datasets import Frame
+
+from ..recipes import Recipe
+from .camera_effects import degrade, shift_colours, smudge
+from .holes import fill_holes
+from .moved_views import moved_view
+from .planes import vary_plane
+from .sets import Selection
+from .targets import Batch
+from .views import centred_view, random_view
+
+_MAX_TRIES = 100
+_SMUDGE_SHARE, _SMUDGE_DEPTH = 0.015, 0.12
+_GOLDEN = (math.sqrt(5) - 1) / 2
+logger = logging.getLogger(__name__)
+
+
+class Batches:
+    """Draws from each set in proportion to its weight, whatever its size."""
+
+    def __init__(
+        self, sets: Sequence[Selection], recipe: Recipe, depth_stride: int, effects: bool = True
+    ) -> None:
+        self._sets = sets
+        self.frame_count = sum(len(chosen.indices) for chosen in sets)
+        self._bounds = np.cumsum([chosen.weight for chosen in sets]) / sum(chosen.weight for chosen in sets)
+        self._recipe = recipe
+        self._depth_stride = depth_stride
+        self._effects = effects
+        self._visibility = Visibility(None)
+        self._unreadable: set[str] = set()
+
+    def at(self, number: int, size: Sequence[int] = ()) -> Batch:
+        recipe = self._recipe
+        rng = np.random.default_rng([recipe.seed, number])
+        width, height = size or recipe.sizes[number % len(recipe.sizes)]
+        # Steps of the golden ratio spread the sets evenly over every stretch of samples.
+        turns = np.arange(number * recipe.batch, (number + 1) * recipe.batch) * _GOLDEN % 1
+        samples = [
+            self._sample(self._draw(self._sets[index], rng), (width, height), rng)
+            for index in np.searchsorted(self._bounds[:-1], turns)
+        ]
+        return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)))
+
+    def first(self, frames: int, size: Sequence[int] = ()) -> list[Batch]:
+        return [self.at(number, size) for number in range(-(-frames // self._recipe.batch))]
+
+    def _draw(self, frames: Selection, rng: np.random.Generator) -> Frame:
+        for _ in range(_MAX_TRIES):
+            try:
+                frame = frames.draw(rng).load()
+                self._visibility.require_scene(frame.image)
+                return frame
+            except BlindFrameError as error:  # the robot refuses such frames too
+                problem: InputError = error
+            except InputError as error:
+                problem = error
+                if str(error) not in self._unreadable:
+                    self._unreadable.add(str(error))
+                    logger.warning("Skipping a frame. %s", error)
+        raise InputError(f"{_MAX_TRIES} frames in a row were unusable. The last: {problem}")
+
+    def _view(self, frame: Frame, size: tuple[int, int], rng: np.random.Generator) -> Frame:
+        moves = self._effects and rng.random() < self._recipe.moved_share
+        if moves and (view := moved_view(frame, size, self._depth_stride, rng)):
+            return view
+        choose = centred_view if self._recipe.augmentation == "zoom" else random_view
+        return choose(frame, size, self._depth_stride, rng)
+
+    def _sample(self, frame: Frame, size: tuple[int, int], rng: np.random.Generator) -> tuple[Array, ...]:
+        recipe = self._recipe
+        view = self._view(frame, size, rng)
+        if view.mount and rng.random() < recipe.mount_share:
+            view, floor = vary_plane(view, view.mount, rng)
+        else:
+            view, floor = replace(view, mount=None), np.full_like(view.depth, -1)
+        image, depth, measured = view.image, view.depth, view.depth > 0
+        if self._effects and recipe.fill_holes:
+            depth = fill_holes(depth, image)
+        if self._effects and recipe.augmentation == "zoom":
+            image = shift_colours(image, rng)
+        elif self._effects:
+            if rng.random() < _SMUDGE_SHARE:
+                # A half-covered lens must read as too close, not as a far wall.
+                image, cover = smudge(image, rng)
+                covered = cover[:: self._depth_stride, :: self._depth_stride] > 0.5
+                depth = np.where(covered, np.float32(_SMUDGE_DEPTH), depth)
+                floor = floor * ~(covered & (floor > 0))
+            image = degrade(image, rng)
+        return image, intrinsics_input(view.camera), plane_input(view.mount), depth, measured, floor

@@ -1,0 +1,70 @@
+"""The support plane in training: which pixels lie on it, and which plane the network is told."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from depth_estimation_ros.arrays import Array
+from depth_estimation_ros.geometry.mount import MIN_HEIGHT, Mount
+from depth_estimation_ros.recordings.datasets import Frame
+
+_TABLE_SHARE = 0.06
+_FOOT_ROWS = 3
+
+
+def _drops(frame: Frame, mount: Mount) -> Array:
+    """How far below the camera each pixel lies."""
+    rows, columns = frame.depth.shape
+    return frame.depth * frame.camera.resized(columns, rows).along(mount.down)
+
+
+def floor_labels(frame: Frame, mount: Mount) -> Array:
+    """1 on the plane, 0 off it, and -1 in between, where a sensor's noise leaves doubt."""
+    drops = _drops(frame, mount)
+    gap = np.abs(mount.height - drops)
+    tolerance = np.minimum(0.008 + 0.007 * frame.depth, 0.04 * mount.height)
+    labels = np.where(gap < tolerance, 1, np.where(gap > 1.8 * tolerance, 0, -1))
+    labels = np.where(frame.depth > 0, labels, -1).astype(np.float32)
+    # The foot of a wall is within the tolerance too, but it does not recede as the floor does.
+    descent = drops[1:] / frame.depth[1:].clip(min=1e-3)
+    floor_step = mount.down[1] * frame.camera.height / len(labels) / frame.camera.fy
+    stands = (gap[:-1] > gap[1:]) & (
+        np.abs(np.diff(frame.depth, axis=0)) * descent < 0.5 * floor_step * frame.depth[1:]
+    )
+    for _ in range(_FOOT_ROWS):
+        labels[1:][stands & (labels[:-1] == 0)] = 0
+    return labels
+
+
+def raised_plane(frame: Frame, mount: Mount) -> Mount | None:
+    """A table or bed in view, as a support plane with real edges and a real drop beyond them."""
+    drops = _drops(frame, mount)
+    level = (np.abs(np.gradient(drops, axis=0)) < 0.3 * np.abs(np.gradient(frame.depth, axis=0))) & (
+        drops > 0.2
+    )
+    candidates = drops[level & (drops < mount.height - 0.25)]
+    if candidates.size < _TABLE_SHARE * drops.size:
+        return None
+    counts = np.convolve(np.bincount((candidates * 100).astype(int)), np.ones(3), "same")
+    if counts.max() < _TABLE_SHARE * drops.size:
+        return None
+    return replace(mount, height=(int(counts.argmax()) + 0.5) / 100)
+
+
+def vary_plane(frame: Frame, mount: Mount, rng: np.random.Generator) -> tuple[Frame, Array]:
+    """The frame with the mount that the network is told, and floor labels from the true one."""
+    if rng.random() < 0.5:
+        mount = raised_plane(frame, mount) or mount
+    labels = floor_labels(frame, mount)
+    depth = frame.depth
+    if mount.height > 0.5 and (labels == 1).mean() > 0.08 and rng.random() < 0.25:
+        # A shrunken room teaches, on real pictures, that the mount outranks familiar sizes.
+        scale = math.exp(rng.uniform(math.log(0.25), 0))
+        depth, mount = depth * scale, replace(mount, height=mount.height * scale)
+    if rng.random() < 0.4:
+        tilt = cv2.Rodrigues(rng.normal(0, math.radians(0.7), 3))[0]
+        height = mount.height + rng.normal(0, min(0.007, 0.05 * mount.height))
+        mount = Mount.from_down(tilt @ mount.down, max(height, MIN_HEIGHT))
+    return replace(frame, depth=depth, mount=mount), labels

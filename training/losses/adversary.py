@@ -1,0 +1,44 @@
+"""An adversarial loss: a PatchGAN that sees depth alone, as in Tan and others."""
+
+import itertools
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..data.targets import Target
+from ..networks.heads import Head, Prediction
+
+
+class Adversary(nn.Module):
+    """Called, it gives the generator's loss, -log D. `critic_loss` trains the discriminator."""
+
+    def __init__(
+        self, head: Head, weight: float = 1.0, widths: tuple[int, ...] = (64, 128, 256, 512)
+    ) -> None:
+        super().__init__()
+        self._weight = weight
+        layers: list[nn.Module] = [nn.Conv2d(1, widths[0], 4, 2, 1), nn.LeakyReLU(0.2)]
+        for index, (inputs, outputs) in enumerate(itertools.pairwise(widths), 2):
+            stride = 1 if index == len(widths) else 2
+            # Batch norm would let the statistics of a batch of real maps vouch for each of them.
+            norm = nn.GroupNorm(1, outputs)
+            layers += [nn.Conv2d(inputs, outputs, 4, stride, 2, bias=False), norm, nn.LeakyReLU(0.2)]
+        self.patches = nn.Sequential(*layers, nn.Conv2d(widths[-1], 1, 4, 1, 1))
+
+    def forward(self, prediction: Prediction, target: Target) -> Tensor:
+        frozen = {name: parameter.detach() for name, parameter in self.patches.named_parameters()}
+        logits = torch.func.functional_call(self.patches, frozen, self.seen(prediction.log_depth, target))
+        return self._weight * functional.softplus(-logits.float()).mean()
+
+    def critic_loss(self, prediction: Prediction, target: Target) -> Tensor:
+        pair = [
+            self.seen(log_depth, target) for log_depth in (target.log_depth, prediction.log_depth.detach())
+        ]
+        real, made = self.patches(torch.cat(pair)).float().chunk(2)
+        return functional.softplus(-real).mean() + functional.softplus(made).mean()
+
+    @staticmethod
+    def seen(log_depth: Tensor, target: Target) -> Tensor:
+        """Both maps get the sensor's holes, filled or not, so that holes cannot say which is real."""
+        return ((log_depth - 1) * target.measured)[:, None]
