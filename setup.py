@@ -61,7 +61,7 @@ setup(
         "render": ["embreex>=4.4"],
         "test": [
             "hypothesis",
-            "import-linter>=2.4",
+            "import-linter>=2.18; python_version >= '3.11'",
             "mypy>=1.10",
             "pytest>=8",
             "pytest-xdist",

@@ -9,9 +9,11 @@ import sys
 import time
 from pathlib import Path
 
+from depth_estimation_ros.messages.observing import Rig
 from depth_estimation_ros.recordings.bags.storage import Bag
 from depth_estimation_ros.recordings.bags.supervision import supervised_frames
-from depth_estimation_ros.recordings.bags.synchronizer import Rig, Shots
+from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
+from depth_estimation_ros.recordings.bags.topic_selection import Topics
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test/helpers"))
 from bag_writing import moment, write_bag
@@ -34,7 +36,9 @@ def main(path, seconds):
     recorder.join()
     started = time.perf_counter()
     with Bag(path, print) as bag:
-        count = sum(1 for _ in filter(None, supervised_frames(Shots(bag, Rig(), with_ranges=True))))
+        count = sum(
+            1 for _ in filter(None, supervised_frames(Synchronizer(bag, Rig(), Topics(), supervised=True)))
+        )
     rate, peak = count / (time.perf_counter() - started), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"{count} frames at {rate:.0f} a second, {peak * 1024 / 1e6:.0f} MB at the peak")
 

@@ -1,36 +1,44 @@
 """The result for one image. Each product is computed when it is first asked for."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
 import numpy as np
 
 from .arrays import Array, DepthMap, Mask, Pixels
-from .correction.anchors import AnchorFit
 from .correction.edges import Upsampler, find_flying_pixels
+from .correction.surfaces import AnchorFit, Surfaces
 from .errors import InputError
 from .geometry.camera import Camera
 from .geometry.mount import Mount
 from .images.previews import colour_map
 from .images.visibility import Visibility
 from .inference.network import NetworkOutput
-from .navigation.obstacles import Obstacles, Surfaces
+from .navigation.obstacles import Obstacles
+from .observation import Observation
 from .settings import Settings
+
+_upsampler_for = lru_cache(maxsize=4)(Upsampler)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A frame as it leaves the network, before any correction."""
+
+    observation: Observation
+    settings: Settings
+    camera: Camera  # a pinhole, at the size of `color`
+    color: Pixels
+    visibility: Visibility
+    output: NetworkOutput
 
 
 @dataclass(frozen=True, eq=False)
 class DepthFrame:
-    camera: Camera  # a pinhole, at the size of `color` and `depth`
-    color: Pixels
-    mount: Mount | None  # None too while a model with no floor output has found nothing to scale by
-    anchor_fit: AnchorFit | None
-    coarse_floor: Mask  # at the network's own resolution
-    _model_range: float
-    _coarse: NetworkOutput
-    _visibility: Visibility
-    _upsampler: Upsampler
+    prediction: Prediction
+    surfaces: Surfaces  # after every correction
     _settings: Settings
 
     def with_settings(self, **changes: Any) -> "DepthFrame":
@@ -38,22 +46,41 @@ class DepthFrame:
         return replace(self, _settings=self._settings.changed(**changes))
 
     @property
+    def camera(self) -> Camera:
+        """The pinhole of `color` and `depth`."""
+        return self.prediction.camera
+
+    @property
+    def color(self) -> Pixels:
+        return self.prediction.color
+
+    @property
+    def mount(self) -> Mount | None:
+        """Also None while a model that marks no floor has found nothing to scale its depth by."""
+        plane = self.surfaces.plane
+        return plane.mount if plane and self.surfaces.is_scaled else None
+
+    @property
+    def anchor_fit(self) -> AnchorFit | None:
+        return self.surfaces.anchor_fit
+
+    @property
     def max_range(self) -> float:
-        return min(self._settings.max_range or self._model_range, 1e6)
+        return min(self._settings.max_range or self.prediction.output.max_range, 1e6)
 
     @property
     def network_seconds(self) -> float:
-        return self._coarse.seconds
+        return self.prediction.output.seconds
 
     @cached_property
     def depth(self) -> DepthMap:
         """Metres along the optical axis. NaN: unknown. +Inf: beyond `max_range`."""
-        depth = self._upsampler.depth(self._coarse.depth, self.coarse_floor)
+        depth = self._upsampler.depth(self.surfaces.depth, self.surfaces.floor)
         depth[depth > self.max_range] = np.inf
         if self._settings.filter_edges:
-            depth[self._upsampler.mask(self._veil)] = np.nan
-        if self._visibility.unknown is not None:
-            depth[self._visibility.unknown] = np.nan
+            depth[self._upsampler.mask(self._flying_pixels)] = np.nan
+        if (unknown := self.prediction.visibility.unknown) is not None:
+            depth[unknown] = np.nan
         return depth
 
     @cached_property
@@ -65,14 +92,14 @@ class DepthFrame:
     @cached_property
     def uncertainty(self) -> Array | None:
         """One standard deviation in metres, NaN where depth is not finite. None if the model gives none."""
-        if self._coarse.spread is None:
+        if self.surfaces.spread is None:
             return None
-        return self._upsampler.smooth(self._coarse.spread) * _finite(self.depth)
+        return self._upsampler.smooth(self.surfaces.spread) * _finite(self.depth)
 
     @cached_property
     def floor(self) -> Mask:
         """Pixels on the mount's plane. None are without a mount."""
-        return self._upsampler.mask(self.coarse_floor) & np.isfinite(self.depth)
+        return self._upsampler.mask(self.surfaces.floor) & np.isfinite(self.depth)
 
     @cached_property
     def preview(self) -> Pixels:
@@ -98,15 +125,17 @@ class DepthFrame:
                 "Obstacles need the camera's mount: pass mount=Mount(height, pitch). A model with no floor "
                 "output must also have seen the floor, or be given anchors."
             )
-        coarse, unknown = self._coarse, self._visibility.coarse_unknown
-        veil = self._veil if self._settings.filter_edges else np.zeros_like(unknown)
-        spread = np.zeros_like(coarse.depth) if coarse.spread is None else coarse.spread
-        surfaces = Surfaces(coarse.camera, coarse.depth, spread, self.coarse_floor, veil, unknown)
-        return Obstacles(surfaces, self.mount, self._settings, self.max_range)
+        unknown = self.prediction.visibility.unknown_at(self.surfaces.camera.size)
+        flying = self._flying_pixels if self._settings.filter_edges else np.zeros_like(unknown)
+        return Obstacles(self.surfaces, flying, unknown, self._settings, self.max_range)
 
     @cached_property
-    def _veil(self) -> Mask:
-        return find_flying_pixels(self._coarse.depth) & ~self.coarse_floor
+    def _flying_pixels(self) -> Mask:
+        return find_flying_pixels(self.surfaces.depth) & ~self.surfaces.floor
+
+    @property
+    def _upsampler(self) -> Upsampler:
+        return _upsampler_for(self.surfaces.camera.size, self.camera.size)
 
 
 def _finite(depth: DepthMap) -> DepthMap:

@@ -1,42 +1,28 @@
-"""One image in, metric depth out."""
+"""The road of a frame: observation, pinhole picture, network, corrections, outputs."""
 
-import math
-from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from .arrays import Pixels, Points
-from .correction.anchors import AnchorCorrection
-from .correction.edges import Upsampler
-from .correction.floor import MIN_CHECKED_SHARE, MountCheck, check_mount, fit_floor
+from .correction.floor import fit_floor
 from .correction.floor_contact import stand_on_floor
-from .correction.floor_finder import FloorFinder
-from .depth_frame import DepthFrame
+from .correction.mount_check import MIN_CHECKED_SHARE, MountCheck, check_mount
+from .correction.surfaces import Correction, Surfaces
+from .depth_frame import DepthFrame, Prediction
 from .errors import InputError
-from .geometry.camera import Camera, check_image_size
+from .geometry.camera import Camera
+from .geometry.floor_plane import floor_plane
 from .geometry.mount import Mount
 from .images.rectifier import Rectifier
-from .images.visibility import Visibility, read_self_mask
+from .images.visibility import read_self_mask
 from .inference.model_file import ModelFile
-from .inference.network import Network
-from .inference.network_inputs import Framing
+from .inference.network import Network, NetworkOutput
+from .observation import Observation
+from .sequence_state import SequenceState
 from .settings import Settings
-
-
-@dataclass(frozen=True)
-class _View:
-    """What is worked out once for a camera, and dropped when it changes."""
-
-    key: tuple[Camera, int, str]
-    rectifier: Rectifier
-    framing: Framing
-    upsampler: Upsampler
-    visibility: Visibility
-    floor_finder: FloorFinder
-    anchor_correction: AnchorCorrection
 
 
 class DepthEstimator:
@@ -45,8 +31,9 @@ class DepthEstimator:
     def __init__(self, model: str | Path | None = None, **settings: Any) -> None:
         self.settings = Settings().changed(model=model, **settings)
         self.network = Network(ModelFile.open(model), self.settings)
-        self._self_mask = read_self_mask(self.settings.self_mask) if self.settings.self_mask else None
-        self._view: _View | None = None
+        self.state = SequenceState()
+        self_mask = read_self_mask(self.settings.self_mask) if self.settings.self_mask else None
+        self._rectifier_for = lru_cache(maxsize=1)(partial(Rectifier, self_mask=self_mask))
 
     def configure(self, **changes: Any) -> None:
         """Change settings from the next frame on. This may be called from another thread."""
@@ -69,65 +56,62 @@ class DepthEstimator:
         `anchors` are true points in the optical frame. With a `stamp` in seconds, their scale is held through
         short gaps between them.
         """
+        return self.correct(self.predict(Observation(image, camera, mount, anchors, stamp)))
+
+    def predict(self, observation: Observation) -> Prediction:
+        """The steps that need no earlier frame, so that a recording's frames can take them in parallel."""
         settings = self.settings
-        image = _as_rgb(image)
-        view = self._view_of(camera.fitted_to(image.shape[1], image.shape[0]), settings)
-        color = view.rectifier(image)
-        view.visibility.require_scene(color)
-        coarse = self.network(color, view.framing, mount)
-        depth, floor, is_scaled = coarse.depth, np.zeros(coarse.depth.shape, bool), True
-        if mount and coarse.floor_probability is not None:
-            depth, floor = fit_floor(coarse, coarse.floor_probability, mount)
-            depth = stand_on_floor(depth, coarse.floor_probability, coarse.camera, mount)
-        elif mount:
-            depth, floor, is_scaled = view.floor_finder(coarse, mount, stamp)
-        points = None if anchors is None else np.asarray(anchors, np.float32)
-        anchored, anchor_fit = view.anchor_correction(depth, coarse.camera, points, stamp)
-        depth = np.where(floor, depth, anchored) if anchor_fit else depth
-        return DepthFrame(
-            view.rectifier.camera,
-            color,
-            mount if is_scaled or anchor_fit else None,
-            anchor_fit,
-            floor,
-            self.network.model.metadata.max_range,
-            replace(coarse, depth=depth),
-            view.visibility,
-            view.upsampler,
-            settings,
-        )
+        rectifier = self._rectifier_for(observation.camera, settings.decimation)
+        color = rectifier(observation.image)
+        rectifier.visibility.require_scene(color)
+        output = self.network(color, rectifier.camera, observation.mount, settings.quality)
+        return Prediction(observation, settings, rectifier.camera, color, rectifier.visibility, output)
+
+    def correct(self, prediction: Prediction) -> DepthFrame:
+        """The steps that remember earlier frames. Give it one camera's predictions, in order."""
+        observation, state = prediction.observation, self.state
+        state.advance(observation)
+        surfaces = _surfaces_of(prediction.output, observation.mount)
+        corrections: list[Correction] = [
+            fit_floor,
+            stand_on_floor,
+            state.floor_finder,
+            state.anchor_correction,
+        ]
+        for correction in corrections:
+            surfaces = correction(surfaces, observation)
+        return DepthFrame(prediction, surfaces, prediction.settings)
+
+    def estimate_alone(self, observation: Observation) -> DepthFrame:
+        """With nothing carried over from earlier frames, even if the observation has a stamp."""
+        self.reset()
+        return self.correct(self.predict(observation))
+
+    def reset(self) -> None:
+        """Forget earlier frames."""
+        self.state.reset()
 
     def check_mount(self, frame: DepthFrame) -> MountCheck | None:
-        """A second opinion on the latest frame's mount, at the cost of running the network again.
+        """A second opinion on a frame's mount, at the cost of running the network again.
 
         A network that is told the mount obeys it, so only its view without one can show an error.
         """
-        if frame.mount is None or self._view is None or not self.network.model.takes_mount:
+        surfaces = frame.surfaces
+        if not (surfaces.plane and self.network.model.takes_mount):
             return None
-        if frame.coarse_floor.mean() < MIN_CHECKED_SHARE:
+        if surfaces.floor.mean() < MIN_CHECKED_SHARE:
             return None
-        return check_mount(
-            self.network(frame.color, self._view.framing, None), frame.coarse_floor, frame.mount
-        )
-
-    def _view_of(self, camera: Camera, settings: Settings) -> _View:
-        key = (camera, settings.decimation, settings.quality)
-        if self._view is None or self._view.key != key:
-            rectifier = Rectifier(camera, settings.decimation, self._self_mask)
-            metadata = self.network.model.metadata
-            framing, stride = metadata.framing(rectifier.camera, settings.quality), metadata.output_stride
-            coarse_size = (framing.content.width // stride, framing.content.height // stride)
-            upsampler = Upsampler(coarse_size, rectifier.camera.size)
-            visibility = Visibility(rectifier.unknown, coarse_size)
-            self._view = _View(
-                key, rectifier, framing, upsampler, visibility, FloorFinder(), AnchorCorrection()
-            )
-        return self._view
+        unaided = self.network(frame.color, frame.camera, None, self.settings.quality)
+        return check_mount(unaided.depth, surfaces.floor, surfaces.plane)
 
 
-def _as_rgb(image: Pixels) -> Pixels:
-    image = np.asarray(image)
-    if image.dtype != np.uint8 or image.ndim not in (2, 3) or math.prod(image.shape[2:]) not in (1, 3):
-        raise InputError(f"The image is {image.dtype} with the shape {image.shape}. Give uint8 RGB or grey.")
-    check_image_size(image.shape[1], image.shape[0])
-    return image if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+def _surfaces_of(output: NetworkOutput, mount: Mount | None) -> Surfaces:
+    return Surfaces(
+        output.camera,
+        output.depth,
+        output.spread,
+        output.floor_probability,
+        floor=np.zeros(output.depth.shape, bool),
+        plane=floor_plane(output.camera, mount) if mount else None,
+        is_scaled=output.floor_probability is not None,
+    )

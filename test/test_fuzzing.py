@@ -108,7 +108,7 @@ def test_camera_info(size, k, p, d, model, window, rectified):
     sizes = {"width": size[0], "height": size[1], "binning_x": window[4], "binning_y": window[5]}
     info = SimpleNamespace(k=k, p=p, d=d, distortion_model=model, roi=roi, **sizes)
     with contextlib.suppress(InputError):
-        check_usable(Calibration.from_message(info).camera(rectified, (64, 48)))
+        check_usable(Camera.from_calibration(Calibration.from_message(info), rectified, (64, 48)))
 
 
 @given(

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .bag_options import bag_options, open_shots, supervision_options
+from .bag_options import bag_options, open_bag, supervision_options
 from .options import PATH, camera_options
 from .printing import progress_bar
 
@@ -24,13 +24,15 @@ def adapt(bag: Path, out: Path, steps: int, **options: Any) -> None:
     """Fine-tune the embedded model on a bag with a camera, and a depth camera or lidar."""
     from depth_estimation_training.adaptation import Adaptation
 
-    with open_shots(bag, options) as shots, progress_bar() as bar:
-        adaptation = Adaptation(shots, out, steps)
+    with open_bag(bag, options) as synchronizer, progress_bar() as bar:
+        file = options["camera_info"]
+        lens = file.read_text(errors="replace") if file else str(options["fov"])
+        adaptation = Adaptation(synchronizer, out, steps, options["rectified"], lens)
         for title, total, work in adaptation.stages():
             for _ in bar.track(work, total, description=title):
                 pass
     verdict = adaptation.verdict
-    click.echo(f"{verdict.frames} held-out frames, scored where {shots.topics.supervision} measured:")
+    click.echo(f"{verdict.frames} held-out frames, scored where {synchronizer.topics.supervision} measured:")
     for label, figures in (("before", verdict.before), ("after", verdict.after)):
         click.echo(f"  {label:<7} AbsRel {figures['abs_rel']:.3f}   within 25 %: {figures['delta1']:.1%}")
     click.echo(f"Pictures: {verdict.picture}")
@@ -39,11 +41,11 @@ def adapt(bag: Path, out: Path, steps: int, **options: Any) -> None:
             "The adapted model is no better, so there is no model file. Keep the embedded one, or record "
             "longer, in more places, and check the calibration and TF."
         )
-    arguments = [f"image:={shots.topics.image}", f"model:={verdict.model.resolve()}"]
-    if shots.topics.camera_info:
-        arguments.insert(1, f"camera_info:={shots.topics.camera_info}")
+    arguments = [f"image:={synchronizer.topics.image}", f"model:={verdict.model.resolve()}"]
+    if synchronizer.topics.camera_info:
+        arguments.insert(1, f"camera_info:={synchronizer.topics.camera_info}")
     click.echo(
         f"Use it with:\n  ros2 launch depth_estimation_ros mono_depth.launch.py {shlex.join(arguments)}"
     )
-    if not shots.topics.camera_info:
+    if not synchronizer.topics.camera_info:
         click.echo("Give the node the same lens, in its camera_info_url or horizontal_fov_deg parameter.")

@@ -11,8 +11,7 @@ import click
 from .options import (
     PATH,
     camera_options,
-    camera_source,
-    mount_of,
+    rig_of,
 )
 
 if TYPE_CHECKING:
@@ -49,7 +48,8 @@ def demo(source: str | None, out: Path, seconds: float, **options: Any) -> None:
             options["fov"] = _GUESSED_FOV
         images = _endless(source or "")
         rows, columns = next(images).shape[:2]
-        camera, mounts = camera_source(options)((columns, rows)), {"Your camera": mount_of(options)}
+        rig = rig_of(options)
+        camera, mounts = rig.camera((columns, rows))[0], {"Your camera": rig.mount}
     click.echo(
         f"Playing {camera.width}x{camera.height} at {CAMERA_HZ} Hz to the node, over DDS on this machine."
     )

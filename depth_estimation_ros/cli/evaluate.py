@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..settings import Settings
-from .bag_options import bag_options, open_shots, supervision_options
+from .bag_options import bag_options, open_bag, supervision_options
 from .options import PATH, camera_options, json_option, model_options
 from .printing import print_figures, progress_bar
 
@@ -89,8 +89,8 @@ def _open_frames(data: Path, options: dict[str, Any]) -> "Iterator[tuple[int, It
     if is_bag(data):
         from ..recordings.bags.supervision import supervised_frames
 
-        with open_shots(data, options) as shots:
-            yield len(shots), supervised_frames(shots)
+        with open_bag(data, options) as synchronizer:
+            yield len(synchronizer), supervised_frames(synchronizer)
     elif any(options[name] is not None for name in ("camera_info", "fov", "mount_height")):
         raise click.UsageError("The lens and mount options are for bags. A set states its own.")
     else:

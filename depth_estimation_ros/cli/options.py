@@ -11,8 +11,7 @@ from ..settings import NETWORK_SETTINGS, MountSettings
 from ..settings.node import DECLARATIONS
 
 if TYPE_CHECKING:
-    from ..geometry.camera import Camera
-    from ..geometry.mount import Mount
+    from ..messages.observing import Rig
 
 PATH = click.Path(path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -68,23 +67,19 @@ def camera_size_option(**details: Any) -> Decorator:
     )
 
 
-def camera_source(options: dict[str, Any]) -> "Callable[[tuple[int, int]], Camera]":
-    """From an image's size to its camera."""
-    from ..geometry.calibration import Calibration
-    from ..geometry.camera import Camera
-
-    if (options["camera_info"] is None) == (options["fov"] is None):
-        raise click.UsageError("Metres need the lens: give either --camera-info YAML or --fov DEG.")
-    if options["fov"] is not None:
-        Camera.from_fov(640, 480, options["fov"])  # refuses a bad angle once, not for each picture
-        return lambda size: Camera.from_fov(*size, options["fov"])
-    calibration = Calibration.from_yaml(options["camera_info"])
-    return lambda size: calibration.camera(options["rectified"], size)
-
-
-def mount_of(options: dict[str, Any]) -> "Mount | None":
+def rig_of(options: dict[str, Any], needs_lens: bool = True) -> "Rig":
+    """From `camera_options`, and the frames' names if the command takes them."""
+    from ..geometry.camera import Camera, load_calibration
     from ..geometry.mount import Mount
+    from ..messages.observing import Rig
 
+    file, fov = options["camera_info"], options["fov"]
+    if (file is not None) + (fov is not None) not in ((1,) if needs_lens else (0, 1)):
+        raise click.UsageError("Metres need the lens: give either --camera-info YAML or --fov DEG.")
     if options["mount_height"] is None and (options["mount_pitch"] or options["mount_roll"]):
         raise click.UsageError("--mount-pitch and --mount-roll need --mount-height.")
-    return Mount.from_settings(MountSettings.picked_from(options))
+    if fov is not None:
+        Camera.from_fov(640, 480, fov)  # refuses a bad angle once, not for each picture
+    mount = Mount.from_settings(MountSettings.picked_from(options))
+    frames = {name: options[name] for name in ("floor_frame", "fixed_frame") if name in options}
+    return Rig(file and load_calibration(file), fov, options["rectified"], mount, **frames)

@@ -8,8 +8,8 @@ import click
 
 from ..errors import InputError
 from ..settings import Settings
-from .bag_options import bag_options, open_shots
-from .options import PATH, camera_options, camera_source, model_options, mount_of, setting_options
+from .bag_options import bag_options, open_bag
+from .options import PATH, camera_options, model_options, rig_of, setting_options
 from .printing import progress_bar
 
 
@@ -18,31 +18,38 @@ from .printing import progress_bar
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="Where the results go.")
 @camera_options
 @bag_options
+@click.option(
+    "--anchor-topic",
+    "anchor_topics",
+    multiple=True,
+    help="A bag's scan or cloud, to anchor on. May repeat. Default: anchor/scan and anchor/points.",
+)
 @click.option("--topic", "topics", multiple=True, help="Write only this output to the new bag. May repeat.")
 @model_options
 @setting_options("decimation", "cloud_decimation", "max_range", "filter_edges", "self_mask")
+@setting_options("obstacle_min_height", "obstacle_max_height", "cliff_depth")
 def predict(inputs: tuple[Path, ...], out: Path, topics: tuple[str, ...], **options: Any) -> None:
     """Write depth, a preview and a cloud for images, folders and videos, or a new bag for a bag."""
     from ..recordings.bags.files import is_bag
     from ..recordings.pictures import find_sources
     from ..tools.estimator_pool import EstimatorPool
-    from ..tools.predict import pictures as prediction
+    from ..tools.predict import pictures
 
     settings = Settings.picked_from(options)
     if not any(map(is_bag, inputs)):
-        camera_for, mount = camera_source(options), mount_of(options)
+        rig = rig_of(options)
         sources = find_sources(inputs, out)
         total = sum(source.count() for source in sources)
         pool = EstimatorPool(settings, total)
-        _follow(prediction.predict(sources, pool, camera_for, mount, out), total, out)
+        _follow(pictures.predict(sources, pool, rig, out), total, out)
     elif len(inputs) > 1:
         raise click.UsageError("Give a bag by itself: its folder, or one of its files.")
     else:
         from ..tools.predict.bags import predict_bag
 
-        with open_shots(inputs[0], options) as shots:
-            pool = EstimatorPool(settings, len(shots), is_sequence=True)
-            _follow(predict_bag(shots, pool, out, topics), len(shots), out)
+        with open_bag(inputs[0], options) as synchronizer:
+            pool = EstimatorPool(settings, len(synchronizer))
+            _follow(predict_bag(synchronizer, pool, out, topics), len(synchronizer), out)
 
 
 def _follow(outcomes: Iterable[str | None], total: int, out: Path) -> None:

@@ -1,4 +1,4 @@
-"""Depth edges: enlarging a map without bridging them, and finding the veil that a network drapes over them.
+"""Depth edges: enlarging a map without bridging them, and finding the flying pixels that hang across them.
 
 Both work on inverse depth, which is linear in the pixel position on any plane.
 """
@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, DepthMap, Mask
 
 _JUMP_RATIO = 1.06
-_VEIL_STEP = 0.035
+_FLYING_STEP = 0.035
 _REACH = 3
 
 
@@ -59,8 +59,11 @@ def find_flying_pixels(depth: DepthMap) -> Mask:
     at a grazing angle, whose slope carries on.
     """
     inverse = 1 / depth
-    (veil_down, crest_down), (veil_across, crest_across) = _along_rows(inverse), _along_rows(inverse.T.copy())
-    return (veil_down | veil_across.T) & ~(crest_down | crest_across.T)
+    (flying_down, crest_down), (flying_across, crest_across) = (
+        _along_rows(inverse),
+        _along_rows(inverse.T.copy()),
+    )
+    return (flying_down | flying_across.T) & ~(crest_down | crest_across.T)
 
 
 def _along_rows(inverse: Array) -> tuple[Mask, Mask]:
@@ -69,7 +72,7 @@ def _along_rows(inverse: Array) -> tuple[Mask, Mask]:
     far_before, before, after, far_after = (
         steps[start : start + rows] for start in (0, _REACH - 1, _REACH, 2 * _REACH - 1)
     )
-    least = _VEIL_STEP * inverse
+    least = _FLYING_STEP * inverse
     approaching = np.minimum(before, after) > np.maximum(least, 1.3 * far_after)
     receding = np.maximum(before, after) < np.minimum(-least, 1.3 * far_before)
     return approaching | receding, (before > least) & (after < -least)

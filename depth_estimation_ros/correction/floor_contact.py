@@ -4,12 +4,17 @@ The mount gives the range of a foot exactly, and most things rise straight up fr
 that close to the floor, and drifts higher up.
 """
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from ..arrays import Array, DepthMap
+from ..arrays import Array
 from ..geometry.camera import Camera
 from ..geometry.mount import Mount
+from ..observation import Observation
+from .robust import biweight
+from .surfaces import Surfaces
 
 # An upright pole is stood on each foot, and compared with the depth at these shares of its range.
 _POLE_HEIGHTS = np.array([0.03, 0.06, 0.1, 0.16, 0.24], np.float32)[:, None]
@@ -27,26 +32,31 @@ _MAX_CHANGE_OF_HEIGHT = 0.4
 _LOW_CLEARANCE = 0.25  # in camera heights
 
 
-def stand_on_floor(depth: DepthMap, floor_probability: Array, camera: Camera, mount: Mount) -> DepthMap:
+def stand_on_floor(surfaces: Surfaces, observation: Observation) -> Surfaces:
     """Nothing on or below the mount's plane moves, and nothing crosses it."""
+    plane, floor_probability = surfaces.plane, surfaces.floor_probability
+    if plane is None or floor_probability is None:
+        return surfaces
+    depth, camera, mount = surfaces.depth, plane.camera, plane.mount
     x, y, descent = _feet(floor_probability, camera, mount)
     if not len(x):
-        return depth
+        return surfaces
     down = mount.down.astype(np.float32)
     along_axis = 1 - _POLE_HEIGHTS * down[2]
-    columns = (x - _POLE_HEIGHTS * down[0]) / along_axis * np.float32(camera.fx) + np.float32(camera.cx)
-    rows = (y - _POLE_HEIGHTS * down[1]) / along_axis * np.float32(camera.fy) + np.float32(camera.cy)
+    columns, rows = camera.project(
+        (x - _POLE_HEIGHTS * down[0]) / along_axis, (y - _POLE_HEIGHTS * down[1]) / along_axis, 1
+    )
     seen = _at(depth, columns, rows)
     errors = np.log(mount.height * along_axis / (descent * seen)) - _USUAL_OVERHANG
-    weights = (1 - (errors / np.where(errors > 0, _MOST_FARTHER, _MOST_NEARER)) ** 2).clip(min=0) ** 2
+    weights = biweight(errors, _MOST_NEARER, _MOST_FARTHER)
     weights *= (columns >= 0) & (columns <= camera.width - 1) & (rows >= 0) & (rows <= camera.height - 1)
     # The brink of a drop-off looks like a foot, but what lies past it is below the plane.
-    clearance = (1 - depth * camera.along(down) / np.float32(mount.height)).clip(0, 1)
+    clearance = (1 - plane.depth_ratios(depth)).clip(0, 1)
     weights *= (_at(floor_probability, columns, rows) < 0.3) & (_at(clearance, columns, rows) > 0)
     weights /= len(_POLE_HEIGHTS) * camera.fx
     errors *= descent**2 / (descent**2 + _HALF_TRUSTED_DESCENT**2)
 
-    sideways, log_depth = camera.along(mount.floor_from_optical[1]), np.log(depth)
+    sideways, log_depth = plane.left, np.log(depth)
     cell_x, cell_y = ((values - values.min()) / np.float32(_CELL) for values in (sideways, log_depth))
     shape = (int(cell_y.max()) + 2, int(cell_x.max()) + 2)
     cells = np.ravel_multi_index(
@@ -56,7 +66,8 @@ def stand_on_floor(depth: DepthMap, floor_probability: Array, camera: Camera, mo
     correction = _at(error_sum / (support + np.float32(_HALF_TRUSTED_WIDTH)), cell_x, cell_y)
     limit = np.float32(_MAX_CHANGE_OF_HEIGHT) * clearance
     # Farther is also lower, and must not take a low obstacle under the height at which it marks.
-    return depth * np.exp(correction.clip(-limit, limit * np.minimum(clearance / _LOW_CLEARANCE, 1)))
+    correction = correction.clip(-limit, limit * np.minimum(clearance / _LOW_CLEARANCE, 1))
+    return replace(surfaces, depth=depth * np.exp(correction))
 
 
 def _feet(floor_probability: Array, camera: Camera, mount: Mount) -> tuple[Array, Array, Array]:

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from .calibration import FISHEYE, Calibration
+from .calibration_files import read_calibration
 
 MAX_PIXELS = 64_000_000
 MIN_SIDE = 16
 MAX_ASPECT = 8
-FISHEYE = "equidistant"
 _COEFFICIENT_COUNTS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (4, 5, 8, 12, 14), FISHEYE: (4,)}
 
 
@@ -44,6 +45,9 @@ class Camera:
     distortion_model: str = "plumb_bob"
 
     def __post_init__(self) -> None:
+        # numpy's own scalars would turn every float32 map that they touch into float64.
+        for name in ("fx", "fy", "cx", "cy"):
+            object.__setattr__(self, name, float(getattr(self, name)))
         coefficients = tuple(float(value) for value in self.distortion)
         # A fisheye with zero coefficients still bends lines; any other lens is then a pinhole.
         if self.distortion_model != FISHEYE and not any(coefficients):
@@ -91,9 +95,34 @@ class Camera:
     @classmethod
     def from_yaml(cls, path: str | Path, rectified: bool = False) -> "Camera":
         """From a calibration file as ROS's `camera_calibration` writes it."""
-        from .calibration import Calibration  # it builds on this module
+        return cls.from_calibration(load_calibration(Path(path)), rectified)
 
-        return Calibration.from_yaml(Path(path)).camera(rectified)
+    @classmethod
+    def from_calibration(
+        cls, calibration: Calibration, rectified: bool = False, size: tuple[int, int] | None = None
+    ) -> "Camera":
+        """The camera of an image of `size`, after the driver's region of interest and binning."""
+        intrinsics = calibration.intrinsics(rectified)
+        stated = (calibration.width, calibration.height)
+        sensor = cls(*(stated if all(stated) else size or (0, 0)), *intrinsics)
+        if not rectified:
+            sensor = replace(sensor, distortion=calibration.d, distortion_model=calibration.lens_model)
+        left, top, width, height = calibration.roi
+        if width and height and (width, height) != sensor.size:
+            if left + width > sensor.width or top + height > sensor.height:
+                raise InputError(
+                    "The calibration's region of interest leaves the sensor. Correct the driver."
+                )
+            if size == sensor.size:
+                raise InputError(
+                    "The calibration has a region of interest, but the image has the whole sensor's size. "
+                    "Clear the region, or set camera_info_url."
+                )
+            sensor = sensor.cropped(left, top, width, height)
+        across, down = (max(1, factor) for factor in calibration.binning)
+        width, height = max(1, sensor.width // across), max(1, sensor.height // down)
+        binned = sensor.cropped(0, 0, width * across, height * down).resized(width, height)
+        return binned.fitted_to(*size) if size else binned
 
     @property
     def size(self) -> tuple[int, int]:
@@ -120,7 +149,7 @@ class Camera:
         a, b, c = (float(value) for value in direction)
         return a * x + (b * y + c)
 
-    def project(self, x: Array, y: Array, z: Array) -> tuple[Array, Array]:
+    def project(self, x: Array, y: Array, z: Array | float) -> tuple[Array, Array]:
         """The column and row in a pinhole's image of each point of the optical frame."""
         return self.fx * x / z + self.cx, self.fy * y / z + self.cy
 
@@ -156,3 +185,13 @@ class Camera:
                 "which has another shape. Calibrate the camera at the resolution that it runs at."
             )
         return self.resized(width, height)
+
+
+def load_calibration(path: Path) -> Calibration:
+    """The file's calibration, if it describes a usable camera."""
+    calibration = read_calibration(path)
+    try:
+        Camera.from_calibration(calibration)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return calibration

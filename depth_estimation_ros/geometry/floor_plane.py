@@ -1,7 +1,7 @@
 """The floor's plane as a mounted pinhole camera sees it, pixel by pixel."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -47,3 +47,7 @@ class FloorPlane:
     def depth_ratios(self, depth: DepthMap) -> Array:
         """Depth over the plane's depth: 1 on the plane, less above it, and 0 at the camera's own height."""
         return depth * self.descent / np.float32(self.mount.height)
+
+
+# Most cameras are bolted on, so every frame can use the first one's maps.
+floor_plane = lru_cache(maxsize=4)(FloorPlane)

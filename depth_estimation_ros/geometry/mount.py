@@ -21,6 +21,8 @@ class Mount:
     roll: float = 0.0
 
     def __post_init__(self) -> None:
+        for name in ("height", "pitch", "roll"):  # plain floats, for the same reason as in `Camera`
+            object.__setattr__(self, name, float(getattr(self, name)))
         if not MIN_HEIGHT <= self.height <= MAX_HEIGHT:
             raise InputError(
                 f"The mount's height is {self.height:g}, but must be {MIN_HEIGHT:g} to {MAX_HEIGHT:g} metres "

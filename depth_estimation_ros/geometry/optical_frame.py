@@ -1,4 +1,7 @@
-"""Many drivers name a frame with x forward and z up. Taken as optical, it puts obstacles overhead."""
+"""Tells a body frame (x forward, z up) from an optical one (z forward, y down).
+
+Many drivers stamp images with a body frame. Read as optical, it would put every obstacle overhead.
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Another sensor's points, as the depth image that a camera would have measured."""
+"""From depth images to points, and from points to the pixels that they fall on."""
 
 import math
 from functools import lru_cache
@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from ..arrays import Array, DepthMap, Points
-from .camera import FISHEYE, Camera
+from .calibration import FISHEYE
+from .camera import Camera
 
 _NEAREST = 0.05
 _HIDDEN_RATIO = 1.12
@@ -32,16 +33,21 @@ def pixel_rays(camera: Camera) -> Array:
     return rays
 
 
-def nearness_image(points: Points, camera: Camera, nearest: float = _NEAREST) -> Array:
-    """The inverse depth of the nearest point in each pixel, or 0."""
+def points_in_view(points: Points, camera: Camera, nearest: float) -> tuple[Array, Array, Array]:
+    """The row, column and depth of each point that a pinhole sees beyond `nearest`."""
     x, y, z = points.T
     with np.errstate(all="ignore"):
-        columns, rows = np.rint(camera.fx * x / z + camera.cx), np.rint(camera.fy * y / z + camera.cy)
+        columns, rows = map(np.rint, camera.project(x, y, z))
     inside = (z > nearest) & (z < np.inf)
     inside &= (columns >= 0) & (columns < camera.width) & (rows >= 0) & (rows < camera.height)
+    return rows[inside].astype(int), columns[inside].astype(int), z[inside]
+
+
+def nearness_image(points: Points, camera: Camera, nearest: float = _NEAREST) -> Array:
+    """The inverse depth of the nearest point in each pixel, or 0."""
+    rows, columns, depth = points_in_view(points, camera, nearest)
     nearness = np.zeros((camera.height, camera.width), np.float32)
-    pixels = rows[inside].astype(int) * camera.width + columns[inside].astype(int)
-    np.maximum.at(nearness.reshape(-1), pixels, (1 / z[inside]).astype(np.float32))
+    np.maximum.at(nearness.reshape(-1), rows * camera.width + columns, (1 / depth).astype(np.float32))
     return nearness
 
 

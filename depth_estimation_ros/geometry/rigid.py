@@ -56,3 +56,6 @@ class Rigid(NamedTuple):
 
     def inverse(self) -> "Rigid":
         return Rigid(self.rotation.T, -self.rotation.T @ self.translation)
+
+
+IDENTITY = Rigid(np.eye(3), np.zeros(3))

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..arrays import Array, Mask, Pixels
 from ..errors import InputError
-from ..geometry.camera import FISHEYE, MIN_SIDE, Camera
+from ..geometry.calibration import FISHEYE
+from ..geometry.camera import MIN_SIDE, Camera
 from .resizing import shrink
+from .visibility import Visibility
 
 _AUTOMATIC_WIDTH = 640
 
@@ -34,8 +36,7 @@ class Rectifier:
             unknown = ~inside | _folded(small)
         if self_mask is not None:
             unknown |= self(_fitted_mask(self_mask, source)) > 0
-        # Pixels that the lens did not see, or that show the robot itself.
-        self.unknown: Mask | None = unknown if unknown.any() else None
+        self.visibility = Visibility(unknown if unknown.any() else None)
 
     def __call__(self, pixels: Pixels) -> Pixels:
         """The result never shares memory with `pixels`."""

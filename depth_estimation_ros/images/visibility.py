@@ -27,13 +27,18 @@ def read_self_mask(path: str) -> Mask:
 class Visibility:
     """`unknown` marks the pixels that the lens did not see, or that show the robot itself."""
 
-    def __init__(self, unknown: Mask | None, coarse_size: tuple[int, int] = _THUMBNAIL) -> None:
+    def __init__(self, unknown: Mask | None) -> None:
         self.unknown = unknown
-        # The network smears the robot's own body a pixel past its outline.
-        self.coarse_unknown = _near(unknown, coarse_size)
+        self._unknown_by_size: dict[tuple[int, int], Mask] = {}
         self._judged = np.zeros(_THUMBNAIL[::-1], bool)
         # The outer pixels are left out: a blank rim around the image is no detail.
         self._judged[2:-2, 2:-2] = ~_near(unknown, _THUMBNAIL)[2:-2, 2:-2]
+
+    def unknown_at(self, size: tuple[int, int]) -> Mask:
+        """At the network's resolution, and a pixel wider, since the network blurs the robot's outline."""
+        if size not in self._unknown_by_size:
+            self._unknown_by_size[size] = _near(self.unknown, size)
+        return self._unknown_by_size[size]
 
     def require_scene(self, image: Pixels) -> None:
         """A network makes up a room for a blank picture, and that room would be reported as free space."""

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from ..geometry.camera import Camera
 from ..geometry.mount import Mount
 from ..settings import Settings
 from .model_file import ModelFile
-from .network_inputs import Framing
 from .runner_cache import RunnerCache
 
 
@@ -23,19 +23,22 @@ class NetworkOutput:
     depth: DepthMap
     spread: Array | None  # one standard deviation, as a share of depth
     floor_probability: Array | None
-    seconds: float = 0.0  # in the runtime alone
+    max_range: float  # the farthest depth that the model knows
+    seconds: float  # spent in the runtime alone
 
 
 class Network:
     def __init__(self, model: ModelFile, settings: Settings) -> None:
         self.model = model
         self.runner = RunnerCache(model, settings)
+        self._framing = lru_cache(maxsize=4)(model.metadata.framing)
 
     @property
     def description(self) -> str:
         return self.runner.description
 
-    def __call__(self, image: Pixels, framing: Framing, mount: Mount | None) -> NetworkOutput:
+    def __call__(self, image: Pixels, camera: Camera, mount: Mount | None, quality: str) -> NetworkOutput:
+        framing = self._framing(camera, quality)
         runner, inputs = self.runner(framing.input_size), self.model.feed(image, framing, mount)
         started = time.perf_counter()
         outputs = runner(inputs)
@@ -45,4 +48,6 @@ class Network:
         if not all(np.isfinite(values).all() for values in maps.values()) or depth.min() <= 0:
             raise InputError("The network's output is not finite. Try another back end, or export it again.")
         camera = framing.content.resized(depth.shape[1], depth.shape[0])
-        return NetworkOutput(camera, depth, maps.get("spread"), maps.get("floor"), seconds)
+        return NetworkOutput(
+            camera, depth, maps.get("spread"), maps.get("floor"), self.model.metadata.max_range, seconds
+        )

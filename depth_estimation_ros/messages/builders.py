@@ -1,6 +1,6 @@
 """Arrays to ROS messages, for any library's message classes: rclpy's in the node, rosbags' in a bag."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,14 @@ FLOAT32, FLOAT64 = 7, 8  # as PointField numbers them
 
 def seconds(stamp: Any) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def nearest_by_stamp(messages: Iterable[Any], stamp: Any) -> Any:
+    """Of equally near messages, the last. None if there are none."""
+    time = seconds(stamp)
+    return min(
+        reversed(list(messages)), key=lambda entry: abs(seconds(entry.header.stamp) - time), default=None
+    )
 
 
 @dataclass(frozen=True)

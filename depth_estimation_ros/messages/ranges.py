@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import DepthMap, Points
-from ..correction.anchors import MAX_POINTS, scan_points
+from ..arrays import Array, DepthMap, Points
 from ..errors import InputError
 from ..geometry.camera import check_image_size
 from ..images.encodings import view_samples
 from ..images.files import decode_depth_png
+from ..observation import MAX_ANCHORS
 from .builders import FLOAT32, FLOAT64
 
 DEPTH_ENCODINGS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
@@ -23,6 +23,17 @@ def message_points(message: Any) -> Points:
         limits = (message.range_min, message.range_max)
         return scan_points(np.asarray(message.ranges), message.angle_min, message.angle_increment, limits)
     return _cloud_points(message)
+
+
+def scan_points(
+    ranges: Array, angle_min: float, angle_increment: float, limits: tuple[float, float]
+) -> Points:
+    """The returns of a 2D lidar, in its own frame."""
+    angles = angle_min + angle_increment * np.arange(len(ranges))
+    # Drivers report "nothing hit" as range_max, 0, Inf or NaN.
+    hit = (ranges > 0) & (ranges >= limits[0]) & (ranges < limits[1])
+    ranges, angles = ranges[hit], angles[hit]
+    return np.stack([ranges * np.cos(angles), ranges * np.sin(angles), np.zeros_like(angles)], 1)
 
 
 def decode_depth(message: Any) -> DepthMap:
@@ -52,8 +63,8 @@ def _decompress(form: str, data: memoryview) -> DepthMap:
 
 
 def _cloud_points(cloud: Any) -> Points:
-    if cloud.width * cloud.height > MAX_POINTS:
-        raise InputError(f"The cloud has over {MAX_POINTS} points. Thin it first.")
+    if cloud.width * cloud.height > MAX_ANCHORS:
+        raise InputError(f"The cloud has over {MAX_ANCHORS} points. Thin it first.")
     fields = {field.name: field for field in cloud.fields}
     order = ">" if cloud.is_bigendian else "<"
     types = {FLOAT32: f"{order}f4", FLOAT64: f"{order}f8"}

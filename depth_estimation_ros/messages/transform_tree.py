@@ -1,4 +1,4 @@
-"""The last seconds of a bag's TF."""
+"""The last seconds of TF, built from its messages with no tf2. It meets the `Transforms` contract."""
 
 import bisect
 from collections import deque
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..geometry.rigid import Rigid
+from ..geometry.rigid import IDENTITY, Rigid
 from .builders import seconds
 
 _KEPT_S = 10.0
@@ -42,12 +42,12 @@ class TransformTree:
     def connects(self, target: str, source: str) -> bool:
         return bool(target and source) and self._lineage(target)[-1] == self._lineage(source)[-1]
 
-    def lookup(self, target: str, source: str, stamp: float) -> Rigid:
+    def lookup(self, target: str, source: str, stamp: Any, wait: float = 0.0) -> Rigid:
         down, up = self._lineage(target), self._lineage(source)
         if down[-1] != up[-1]:
             raise InputError(f"TF does not link '{source}' to '{target}'. Record /tf and /tf_static too.")
         from_target, from_source = (
-            self._composed([frame for frame in own if frame not in other], stamp)
+            self._composed([frame for frame in own if frame not in other], stamp and seconds(stamp))
             for own, other in ((down, up), (up, down))
         )
         return from_target.inverse().after(from_source)
@@ -58,10 +58,10 @@ class TransformTree:
             frames.append(parent)
         return frames
 
-    def _composed(self, children: list[str], stamp: float) -> Rigid:
-        total = Rigid(np.eye(3), np.zeros(3))
+    def _composed(self, children: list[str], stamp: float | None) -> Rigid:
+        total = IDENTITY
         for child in children:
-            pose = self._pose(child, stamp)
+            pose = self._poses[child][-1][1] if stamp is None else self._pose(child, stamp)
             total = Rigid.from_quaternion(tuple(pose[:4]), tuple(pose[4:])).after(total)
         return total
 

@@ -1,15 +1,13 @@
 """What navigation needs from depth: points that mark, points that clear, and a scan."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from ..arrays import Array, DepthMap, Mask, Points
-from ..geometry.camera import Camera
-from ..geometry.mount import Mount
+from ..arrays import Array, Mask, Points
+from ..correction.surfaces import Surfaces
 from ..settings import Settings
 from .scan import Beams, Scan
 
@@ -19,52 +17,41 @@ _MIN_NEIGHBOURS = 3
 _CAUTION, _MAX_CAUTION = 0.6, 0.12
 
 
-@dataclass(frozen=True)
-class Surfaces:
-    """The network's depth after all corrections, at its own resolution."""
-
-    camera: Camera
-    depth: DepthMap
-    spread: Array
-    floor: Mask
-    veil: Mask
-    unknown: Mask
-
-
 class Obstacles:
     """Points are in the optical frame, since a costmap traces its rays from the frame's origin."""
 
-    def __init__(self, surfaces: Surfaces, mount: Mount, settings: Settings, max_range: float) -> None:
-        self._surfaces = surfaces
-        camera, depth = surfaces.camera, surfaces.depth
-        forward, left, up = (camera.along(axis) for axis in mount.floor_from_optical)
-        outward = np.sqrt(forward * forward + left * left)
-        heights = mount.height + depth * up
-        plane_depth = mount.height / np.maximum(-up, 1e-6)
-        solid = ~(surfaces.floor | surfaces.veil | surfaces.unknown)
+    def __init__(
+        self, surfaces: Surfaces, flying: Mask, unknown: Mask, settings: Settings, max_range: float
+    ) -> None:
+        assert surfaces.plane
+        self._surfaces, self._flying, self._unknown = surfaces, flying, unknown
+        camera, depth, plane = surfaces.camera, surfaces.depth, surfaces.plane
+        mount, outward, plane_depth = plane.mount, plane.outward, plane.depth
+        heights = plane.heights(depth)
+        solid = ~(surfaces.floor | flying | unknown)
         below = heights < -settings.cliff_depth
-        nearer = 1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION)
+        nearer = 1 if surfaces.spread is None else 1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION)
         raised = ~surfaces.floor & (heights >= settings.obstacle_min_height)
         # A drop-off marks where the floor should have been.
         self._depth = np.where(below, plane_depth, np.where(raised, depth * nearer, depth))
         self._ranges = self._depth * outward
         self._in_range = self._depth <= max_range
         self._drops = _without_strays(solid & below) & self._in_range
-        self._in_band = raised & (heights <= settings.obstacle_max_height) & ~surfaces.unknown
-        self._ground = ~surfaces.unknown & (
+        self._in_band = raised & (heights <= settings.obstacle_max_height) & ~unknown
+        self._ground = ~unknown & (
             surfaces.floor | (solid & ~below & (heights < settings.obstacle_min_height))
         )
         self._plane_ranges = plane_depth * outward
-        self._beams = Beams(np.arctan2(left, forward), outward * camera.fx, camera.fx)
+        self._beams = Beams(np.arctan2(plane.left, plane.forward), outward * camera.fx, camera.fx)
         self._range_max = min(max_range, float(self._plane_ranges[:, camera.width // 2].max()))
         # Rays that pass above the robot say nothing about its way.
         self._low_rays = (
-            mount.height * outward + self._range_max * up <= settings.obstacle_max_height * outward
+            mount.height * outward - self._range_max * plane.descent <= settings.obstacle_max_height * outward
         )
 
     @cached_property
     def marking(self) -> Points:
-        pixels = np.flatnonzero(self._hazards(self._in_band & ~self._surfaces.veil))
+        pixels = np.flatnonzero(self._hazards(self._in_band & ~self._flying))
         if len(pixels) > MAX_POINTS:
             # The nearest point of each 2x2 block, or larger block, so that thinning loses no thin obstacle.
             pixels = pixels[np.argsort(self._ranges.ravel()[pixels])]
@@ -82,8 +69,9 @@ class Obstacles:
 
     @cached_property
     def scan(self) -> Scan:
-        beams, unknown = self._beams, self._surfaces.unknown
-        # A true veil hangs behind the surface that a beam meets first, so only a mistaken one counts here.
+        beams, unknown = self._beams, self._unknown
+        # Flying pixels stay in the scan: real ones lie behind the nearest surface, and a misjudged one may
+        # be an obstacle.
         nearest = beams.nearest(self._ranges, self._hazards(self._in_band))
         first_ground = beams.nearest(self._ranges, self._ground)
         reaching = ~unknown & self._low_rays & ((self._ranges >= 0.9 * self._range_max) | ~self._in_range)

@@ -8,9 +8,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from ..errors import InputError
-from ..geometry.calibration import Calibration, topic_is_rectified
 from ..geometry.camera import Camera
-from .parameters import Configuration
+from ..messages.observing import Rig
 from .subscription import MatchedSubscription
 
 _INFO_WAIT_S = 0.1
@@ -27,12 +26,10 @@ class CameraInput:
         self._size = (0, 0)
         self.description = "waiting for an image"
         self.info = MatchedSubscription(node, CameraInfo, "camera_info", self._on_info)
-        if transport == "compressed":
-            self.images = MatchedSubscription(node, CompressedImage, _compressed_topic(node), on_image)
-        else:
-            self.images = MatchedSubscription(node, Image, "image", on_image)
+        kind = CompressedImage if transport == "compressed" else Image
+        self.images = MatchedSubscription(node, kind, image_topic(node, transport), on_image)
 
-    def camera(self, size: tuple[int, int], stamp: Any, configuration: Configuration) -> Camera:
+    def camera(self, size: tuple[int, int], stamp: Any, rig: Rig) -> Camera:
         if size != self._size:
             # Drivers send the image first, so the calibration for a new size is a moment behind it.
             self._size = size
@@ -41,27 +38,22 @@ class CameraInput:
                     lambda: self._latest_info is not None and self._latest_info.header.stamp == stamp,
                     _INFO_WAIT_S,
                 )
-        settings = configuration.node
-        named_rectified = topic_is_rectified(self.images.topic)
-        rectified = named_rectified if settings.rectified == "auto" else settings.rectified == "true"
+        info = self._latest_info
         try:
-            calibration = configuration.calibration or self._published_calibration()
-            camera = calibration.camera(rectified, size)
+            camera, calibration = rig.camera(size, info)
         except InputError as error:
-            if settings.horizontal_fov_deg is None or configuration.calibration:
-                self.description = "none usable"
-                raise InputError(f"No usable calibration, so no depth. {error} {_REMEDY}") from None
-            self.description = f"horizontal_fov_deg = {settings.horizontal_fov_deg:g}"
-            return Camera.from_fov(*size, settings.horizontal_fov_deg)
-        lens = camera.distortion_model if camera.distortion else "rectified" if rectified else "pinhole"
-        calibrated = f"{calibration.width}x{calibration.height}"
-        self.description = f"{settings.camera_info_url or self.info.topic}: {calibrated}, {lens}"
+            self.description = "none usable"
+            reason = error if info or rig.calibration else self.info.why_silent()
+            raise InputError(f"No usable calibration, so no depth. {reason} {_REMEDY}") from None
+        if calibration:
+            source = "camera_info_url" if rig.calibration else self.info.topic
+            lens = (
+                camera.distortion_model if camera.distortion else "rectified" if rig.rectified else "pinhole"
+            )
+            self.description = f"{source}: {calibration.width}x{calibration.height}, {lens}"
+        else:
+            self.description = f"horizontal_fov_deg = {rig.horizontal_fov_deg:g}"
         return camera
-
-    def _published_calibration(self) -> Calibration:
-        if (info := self._latest_info) is None:
-            raise InputError(self.info.why_silent())
-        return Calibration.from_message(info)
 
     def _on_info(self, message: CameraInfo) -> None:
         with self._info_arrived:
@@ -69,8 +61,10 @@ class CameraInput:
             self._info_arrived.notify()
 
 
-def _compressed_topic(node: Node) -> str:
-    """Follows a remapping of `image/compressed`, or else of `image`, as image_transport does."""
+def image_topic(node: Node, transport: str) -> str:
+    """For compressed images it follows a remapping of `image/compressed`, or else of `image`."""
+    if transport == "raw":
+        return "image"
     if node.resolve_topic_name("image/compressed") != node.resolve_topic_name(
         "image/compressed", only_expand=True
     ):

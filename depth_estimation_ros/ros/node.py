@@ -14,7 +14,7 @@ from .diagnostics import Status
 from .outputs import Outputs, create_publisher
 from .parameters import Parameters
 from .pipeline import Pipeline
-from .transforms import Transforms
+from .transforms import Tf2Transforms
 
 SUCCESS = TransitionCallbackReturn.SUCCESS
 
@@ -25,7 +25,7 @@ class MonoDepthNode(LifecycleNode):
         self._configured: tuple[DepthEstimator, Outputs] | None = None
         self._pipeline: Pipeline | None = None
         self._settings = Parameters(self, lambda: self._configured is not None)
-        self._transforms = Transforms(self)
+        self._transforms = Tf2Transforms(self)
         self._diagnostics = create_publisher(self, DiagnosticArray, "/diagnostics", 10)
         self._stop_signal = create_publisher(self, Bool, "depth/stop", 1)
         # These must go on while simulated time stands still.
@@ -83,7 +83,7 @@ class MonoDepthNode(LifecycleNode):
     def _watch(self) -> None:
         if self._pipeline:
             self._pipeline.follow_publishers()
-        self._stop_signal.publish(Bool(data=not (self._pipeline and self._pipeline.sees_obstacles)))
+        self._stop_signal.publish(Bool(data=not self._pipeline or self._pipeline.must_stop))
 
     def _report(self) -> None:
         inactive = Status.warning("Not active. Configure and activate the node, or set autostart.", {})

@@ -5,9 +5,9 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
-from std_msgs.msg import Header
 
 from ..depth_frame import DepthFrame
+from ..messages.observing import Placement
 from ..messages.topics import OUTPUTS, build_messages
 from .messages import MESSAGES
 
@@ -30,8 +30,8 @@ class Outputs:
     def wanted(self) -> list[str]:
         return [topic for topic, publisher in self._publishers.items() if publisher.get_subscription_count()]
 
-    def build(self, frame: DepthFrame, header: Header) -> dict[str, Any]:
-        return build_messages(MESSAGES, self.wanted(), frame, header)
+    def build(self, frame: DepthFrame, placement: Placement) -> dict[str, Any]:
+        return build_messages(MESSAGES, self.wanted(), frame, placement)
 
     def publish(self, messages: dict[str, Any]) -> None:
         for topic, message in messages.items():

@@ -5,11 +5,9 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.time import Time
-from std_msgs.msg import Header
 
 from ..errors import InputError
 from ..geometry.rigid import Rigid
-from .messages import MESSAGES
 
 try:
     import tf2_ros
@@ -19,12 +17,8 @@ except ImportError:
 _POLL_S = 0.004
 
 
-class TransformError(InputError):
-    pass
-
-
-class Transforms:
-    """Lookups run on the worker thread, while the node's executor fills the buffer."""
+class Tf2Transforms:
+    """Meets the `Transforms` contract. The worker looks up, while the node's executor fills the buffer."""
 
     def __init__(self, node: Node) -> None:
         self.installed = tf2_ros is not None
@@ -37,26 +31,19 @@ class Transforms:
         frames = (target.lstrip("/"), source.lstrip("/"))
         return self.installed and all(frames) and bool(self._buffer.can_transform(*frames, Time()))
 
-    def lookup(self, target: Header, source: Header, wait: float, fixed_frame: str = "") -> Rigid:
-        """From `source` at its stamp into `target` at its stamp, by way of a frame that stands still."""
+    def lookup(self, target: str, source: str, stamp: Any, wait: float = 0.0) -> Rigid:
         if not self.installed:
-            raise TransformError("tf2_ros is not installed.")
-        into, out_of = target.frame_id.lstrip("/"), source.frame_id.lstrip("/")
+            raise InputError("tf2_ros is not installed.")
+        into, out_of = target.lstrip("/"), source.lstrip("/")
+        moment = Time() if stamp is None else Time.from_msg(stamp)
         # The wait is on the wall clock: tf2's own never ends while simulated time stands still.
         deadline = time.monotonic() + wait
         while True:
             try:
-                found = self._buffer.lookup_transform_full(
-                    into,
-                    Time.from_msg(target.stamp),
-                    out_of,
-                    Time.from_msg(source.stamp),
-                    fixed_frame or into,
-                )
-                return _rigid(found.transform)
+                return _rigid(self._buffer.lookup_transform(into, out_of, moment).transform)
             except tf2_ros.TransformException as error:
                 if time.monotonic() >= deadline:
-                    raise TransformError(f"No transform from '{out_of}' to '{into}': {error}") from None
+                    raise InputError(f"No transform from '{out_of}' to '{into}': {error}") from None
                 time.sleep(_POLL_S)
 
     def forget(self) -> None:
@@ -64,9 +51,9 @@ class Transforms:
         if self.installed:
             self._buffer.clear()
 
-    def broadcast(self, parent: Header, child: str, parent_from_child: Rigid) -> None:
-        if self.installed and parent.frame_id:
-            self._broadcaster.sendTransform(MESSAGES.transform(parent, child, parent_from_child))
+    def broadcast(self, transforms: list[Any]) -> None:
+        if self.installed and transforms:
+            self._broadcaster.sendTransform(transforms)
 
 
 def _rigid(transform: Any) -> Rigid:

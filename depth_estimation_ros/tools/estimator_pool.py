@@ -1,16 +1,19 @@
 """Works on several frames at once, for when the last result matters and not each one's latency."""
 
+import contextlib
 import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import cv2
 
-from ..depth_frame import DepthFrame
+from ..depth_frame import DepthFrame, Prediction
 from ..estimator import DepthEstimator
 from ..inference.backends import GPU_BACKENDS, thread_count, usable_backends
+from ..inference.model_file import ModelFile
+from ..observation import Observation
 from ..settings import Settings
 
 Result = TypeVar("Result")
@@ -20,33 +23,32 @@ _MAX_COPIED_MODEL_BYTES = 100e6
 class EstimatorPool:
     """A network to each core does more frames than one network on all, and leaves no core idle between."""
 
-    def __init__(self, settings: Settings, frames: int, is_sequence: bool = False) -> None:
+    def __init__(self, settings: Settings, frames: int) -> None:
         cv2.setNumThreads(1)  # the frames already fill the cores
-        self.settings = settings
-        first = DepthEstimator(**vars(settings))
-        self.model = first.network.model
-        # Such a model carries the floor's scale from each frame to the next.
-        keeps_order = is_sequence and "floor" not in self.model.outputs
+        self.settings, self.model = settings, ModelFile.open(settings.model)
         is_single = (
-            keeps_order
-            or usable_backends(settings.backend, self.model)[0] in GPU_BACKENDS
+            usable_backends(settings.backend, self.model)[0] in GPU_BACKENDS
             or self.model.path.stat().st_size > _MAX_COPIED_MODEL_BYTES
-            or frames < 2
         )
-        count = 1 if is_single else min(thread_count(settings), frames)
+        count = 1 if is_single else max(1, min(thread_count(settings), frames))
         share = vars(settings.changed(threads=thread_count(settings) // count))
+        estimators = [DepthEstimator(**share) for _ in range(count)]
         self._idle: queue.LifoQueue[DepthEstimator] = queue.LifoQueue()
-        for _ in range(count):
-            self._idle.put(first if count == 1 else DepthEstimator(**share))
-        self._workers = 1 if keeps_order else thread_count(settings) + (count == 1)
-
-    def estimate(self, *arguments: Any, **options: Any) -> DepthFrame:
-        """`DepthEstimator.estimate`, from any thread."""
-        estimator = self._idle.get()
-        try:
-            return estimator.estimate(*arguments, **options)
-        finally:
+        for estimator in estimators:
             self._idle.put(estimator)
+        self._workers = thread_count(settings) + (count == 1)
+        # A sequence is predicted on any estimator, and then corrected by this one alone, in order.
+        self.in_order = estimators[0]
+
+    def predict(self, observation: Observation) -> Prediction:
+        """From any thread."""
+        with self._borrowed() as estimator:
+            return estimator.predict(observation)
+
+    def estimate_alone(self, observation: Observation) -> DepthFrame:
+        """From any thread. Do not mix this with a sequence, since it resets the estimator that it takes."""
+        with self._borrowed() as estimator:
+            return estimator.estimate_alone(observation)
 
     def run(self, jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """The jobs' results, in order. Only a few are taken ahead, so memory does not grow with the input."""
@@ -58,3 +60,11 @@ class EstimatorPool:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+
+    @contextlib.contextmanager
+    def _borrowed(self) -> Iterator[DepthEstimator]:
+        estimator = self._idle.get()
+        try:
+            yield estimator
+        finally:
+            self._idle.put(estimator)

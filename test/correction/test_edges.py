@@ -14,7 +14,7 @@ def test_upsampling_invents_no_depth_between_two_surfaces(seed, ratio, size):
     assert (np.isclose(enlarged, 1, 1e-3) | np.isclose(enlarged, ratio, 1e-3)).all()
 
 
-def test_a_receding_floor_stays_a_plane_and_is_no_veil():
+def test_a_receding_floor_stays_a_plane_and_has_no_flying_pixels():
     floor = np.repeat(1 / np.linspace(0.1, 4, 30, dtype=np.float32)[:, None], 40, 1)
     enlarged = Upsampler((40, 30), (160, 120)).depth(floor, ~NOT_FLAT)
     assert np.abs(np.diff(1 / enlarged[2:-2], 2, axis=0)).max() < 1e-4
@@ -22,13 +22,13 @@ def test_a_receding_floor_stays_a_plane_and_is_no_veil():
 
 
 @given(st.lists(st.floats(0.3, 9), min_size=40, max_size=40), st.booleans())
-def test_the_crest_of_a_thin_obstacle_is_never_veil(profile, turned):
+def test_the_crest_of_a_thin_obstacle_is_never_flying(profile, turned):
     depth = np.tile(np.float32(profile), (30, 1))
-    veil = find_flying_pixels(depth.T.copy()).T if turned else find_flying_pixels(depth)
+    flying = find_flying_pixels(depth.T.copy()).T if turned else find_flying_pixels(depth)
     crests = (depth[:, 1:-1] <= depth[:, :-2]) & (depth[:, 1:-1] <= depth[:, 2:])
-    assert not veil[:, 1:-1][crests].any()
+    assert not flying[:, 1:-1][crests].any()
 
 
-def test_the_ramp_between_two_surfaces_is_veil():
+def test_the_ramp_between_two_surfaces_is_flying():
     depth = np.tile(np.float32([1] * 10 + [1.4, 2.2] + [3] * 10 + [2, 1, 2] + [3] * 15), (30, 1))
     assert np.flatnonzero(find_flying_pixels(depth)[5]).tolist() == [10, 11, 22, 24]

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from exact_scenes import floor_with_boards
+from exact_scenes import floor_with_boards, observed, surfaces_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,8 +11,12 @@ from depth_estimation_ros.correction.floor_contact import stand_on_floor
 CAMERA = Camera.from_fov(160, 120, 70)
 
 
+def stood(depth, probability, mount):
+    return stand_on_floor(surfaces_of(depth, CAMERA, mount, probability), observed(CAMERA, mount)).depth
+
+
 def corrected(depth, floor, mount):
-    return stand_on_floor(depth, cv2.blur(floor.astype(np.float32), (3, 3)), CAMERA, mount)
+    return stood(depth, cv2.blur(floor.astype(np.float32), (3, 3)), mount)
 
 
 def clearance(depth, mount):
@@ -45,9 +49,9 @@ def test_a_brink_is_no_foot(height, drop):
 @given(st.integers(0, 9999), st.floats(0.05, 1.5), st.floats(-1.57, 1.57), st.floats(-np.pi, np.pi))
 def test_whatever_the_network_says_nothing_crosses_the_plane_or_moves_far(seed, height, pitch, roll):
     rng, mount = np.random.default_rng(seed), Mount(height, pitch, roll)
-    log_depth, odds = (cv2.resize(rng.random((6, 8), np.float32), CAMERA.size) for _ in range(2))
+    log_depth, probability = (cv2.resize(rng.random((6, 8), np.float32), CAMERA.size) for _ in range(2))
     before = height * np.exp(2 * log_depth)
-    after = stand_on_floor(before, odds, CAMERA, mount)
+    after = stood(before, probability, mount)
     assert after.dtype == np.float32
     assert np.abs(np.log(after / before)).max() < 0.3
     raised = clearance(before, mount) > 1e-3

@@ -3,14 +3,14 @@
 from functools import partial
 
 import numpy as np
+from exact_scenes import observed, surfaces_of
 from hypothesis import given
 from hypothesis import strategies as st
 from support import difference
 
 from depth_estimation_ros import Camera, Mount
-from depth_estimation_ros.correction.floor_finder import FloorFinder
-from depth_estimation_ros.inference.network import NetworkOutput
 from depth_estimation_ros.recordings.datasets import list_frames
+from depth_estimation_ros.sequence_state import SequenceState
 
 floats = partial(st.floats, allow_subnormal=False)
 CAMERA = Camera.from_fov(160, 120, 70)
@@ -25,8 +25,11 @@ def room(mount, wall=4.0, table=None):
     return depth.astype(np.float32)
 
 
-def corrected(depth, mount, finder=None, stamp=None, camera=CAMERA):
-    return (finder or FloorFinder())(NetworkOutput(camera, depth, None, None), mount, stamp)
+def corrected(depth, mount, state=None, stamp=None, camera=CAMERA):
+    state, observation = state or SequenceState(), observed(camera, mount, stamp=stamp)
+    state.advance(observation)
+    surfaces = state.floor_finder(surfaces_of(depth, camera, mount), observation)
+    return surfaces.depth, surfaces.floor, surfaces.is_scaled
 
 
 @given(floats(0.1, 1.3), floats(0.1, 1.5), floats(-0.3, 0.3), floats(0.45, 8))
@@ -47,13 +50,13 @@ def test_a_table_beside_the_floor_never_makes_things_farther(top, edge):
 
 
 def test_the_scale_is_held_before_a_wall_and_dropped_when_time_jumps():
-    mount, finder = Mount(0.5, 0.1), FloorFinder()
+    mount, state = Mount(0.5, 0.1), SequenceState()
     wall = room(mount, wall=0.4)
-    assert not corrected(2 * wall, mount, finder, 0.0)[2]
-    corrected(2 * room(mount), mount, finder, 0.1)
+    assert not corrected(2 * wall, mount, state, 0.0)[2]
+    corrected(2 * room(mount), mount, state, 0.1)
     for stamp in np.arange(0.2, 30, 0.9):
-        assert difference(corrected(2 * wall, mount, finder, stamp)[0], wall) < 0.01
-    assert not corrected(2 * wall, mount, finder, 5.0)[2]
+        assert difference(corrected(2 * wall, mount, state, stamp)[0], wall) < 0.01
+    assert not corrected(2 * wall, mount, state, 5.0)[2]
 
 
 def test_it_finds_real_floors(data):

@@ -6,6 +6,7 @@ from support import CALIBRATION
 
 from depth_estimation_ros import Camera, InputError
 from depth_estimation_ros.geometry.calibration import Calibration, topic_is_rectified
+from depth_estimation_ros.geometry.calibration_files import calibration_path
 
 K = (500.0, 0, 320.0, 0, 510.0, 240.0, 0, 0, 1)
 P = (450.0, 0, 318.0, -45.0, 0, 455.0, 242.0, 0, 0, 0, 1, 0)
@@ -14,32 +15,44 @@ INFO = Calibration(640, 480, K, P, D, "plumb_bob")
 
 
 def test_raw_images_go_with_k_and_d_and_rectified_ones_with_p():
-    assert INFO.camera(False) == Camera(640, 480, 500, 510, 320, 240, D)
-    assert INFO.camera(True) == Camera(640, 480, 450, 455, 318, 242)
+    assert Camera.from_calibration(INFO, False) == Camera(640, 480, 500, 510, 320, 240, D)
+    assert Camera.from_calibration(INFO, True) == Camera(640, 480, 450, 455, 318, 242)
 
 
 @pytest.mark.parametrize("blank", [0.0, math.nan])
 def test_either_matrix_stands_in_for_the_other(blank):
-    assert replace(INFO, k=(blank,) * 9).camera(False).fx == 450
-    assert replace(INFO, p=(blank,) * 12).camera(True) == Camera(640, 480, 500, 510, 320, 240)
+    assert Camera.from_calibration(replace(INFO, k=(blank,) * 9), False).fx == 450
+    assert Camera.from_calibration(replace(INFO, p=(blank,) * 12), True) == Camera(
+        640, 480, 500, 510, 320, 240
+    )
     with pytest.raises(InputError, match="no focal length"):
-        replace(INFO, k=(blank,) * 9, p=(blank,) * 12).camera(False)
+        Camera.from_calibration(replace(INFO, k=(blank,) * 9, p=(blank,) * 12), False)
 
 
 def test_binning_and_region_apply_on_top_of_the_sensor():
-    camera = replace(INFO, d=(), binning=(2, 2), roi=(100, 40, 400, 300)).camera(False, (200, 150))
+    camera = Camera.from_calibration(
+        replace(INFO, d=(), binning=(2, 2), roi=(100, 40, 400, 300)), False, (200, 150)
+    )
     assert camera == Camera(200, 150, 250, 255, 109.75, 99.75)
 
 
 def test_a_scaled_image_is_followed_and_another_shape_is_refused():
-    assert INFO.camera(False, (1280, 960)).fx == 1000
+    assert Camera.from_calibration(INFO, False, (1280, 960)).fx == 1000
     with pytest.raises(InputError, match="another shape"):
-        INFO.camera(False, (1280, 720))
+        Camera.from_calibration(INFO, False, (1280, 720))
 
 
 def test_a_fisheye_without_coefficients_is_still_a_fisheye():
-    assert replace(INFO, d=(), distortion_model="equidistant").camera(False).distortion == (0, 0, 0, 0)
-    assert replace(INFO, d=(0.0,) * 5, distortion_model="anything").camera(False).distortion == ()
+    assert Camera.from_calibration(replace(INFO, d=(), distortion_model="equidistant"), False).distortion == (
+        0,
+        0,
+        0,
+        0,
+    )
+    assert (
+        Camera.from_calibration(replace(INFO, d=(0.0,) * 5, distortion_model="anything"), False).distortion
+        == ()
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +67,7 @@ def test_a_fisheye_without_coefficients_is_still_a_fisheye():
 )
 def test_unusable_calibrations_say_why(change, reason):
     with pytest.raises(InputError, match=reason):
-        replace(INFO, **change).camera(False)
+        Camera.from_calibration(replace(INFO, **change), False)
 
 
 def test_topic_names():
@@ -81,7 +94,7 @@ def test_topic_names():
 )
 def test_files_as_people_save_them(tmp_path, text):
     (tmp_path / "my camera.yaml").write_bytes(text.encode())
-    camera = Calibration.from_url((tmp_path / "my camera.yaml").as_uri()).camera(False)
+    camera = Camera.from_yaml(calibration_path((tmp_path / "my camera.yaml").as_uri()))
     assert camera == Camera(640, 480, 995, 995, 261.2, 234.9, (-0.01, 0.001, 0, 0, 0))
 
 
@@ -89,9 +102,9 @@ def test_package_urls(tmp_path, monkeypatch):
     (tmp_path / "share/robot").mkdir(parents=True)
     (tmp_path / "share/robot/front.yaml").write_text(CALIBRATION)
     monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
-    assert Calibration.from_url("package://robot/front.yaml").width == 640
+    assert Camera.from_yaml(calibration_path("package://robot/front.yaml")).width == 640
     with pytest.raises(InputError, match="No sourced package"):
-        Calibration.from_url("package://other/front.yaml")
+        calibration_path("package://other/front.yaml")
 
 
 @pytest.mark.parametrize(("old", "new"), [("  ", "\t"), (": ", ":\xa0")])

@@ -54,6 +54,6 @@ def test_decimation_keeps_each_pixel_on_its_ray(size, expected):
 
 
 def test_a_lens_polynomial_that_folds_back_shows_nothing_twice():
-    unknown = Rectifier(Camera(640, 480, 300, 300, 320, 240, (-0.4, 0, 0, 0, 0)), 1).unknown
+    unknown = Rectifier(Camera(640, 480, 300, 300, 320, 240, (-0.4, 0, 0, 0, 0)), 1).visibility.unknown
     assert unknown[0, 0]
     assert not unknown[240, 100:540].any()

@@ -2,6 +2,22 @@
 
 import numpy as np
 
+from depth_estimation_ros.correction.surfaces import Surfaces
+from depth_estimation_ros.geometry.floor_plane import FloorPlane
+from depth_estimation_ros.observation import Observation
+
+
+def surfaces_of(depth, camera, mount=None, probability=None, spread=None, floor=None):
+    """As they leave a network. One that gives a floor's probability is scaled by the mount."""
+    spread = None if spread is None else np.full_like(depth, spread)
+    floor = np.zeros(depth.shape, bool) if floor is None else floor
+    plane = mount and FloorPlane(camera, mount)
+    return Surfaces(camera, depth, spread, probability, floor, plane, is_scaled=probability is not None)
+
+
+def observed(camera, mount=None, anchors=None, stamp=None):
+    return Observation(np.zeros((camera.height, camera.width, 3), np.uint8), camera, mount, anchors, stamp)
+
 
 def floor_with_boards(mount, camera, boards=(), edge=np.inf, drop=0.3):
     """Depth, and the mask of a floor that drops at `edge`. Boards: (distance, half width, bottom, top)."""

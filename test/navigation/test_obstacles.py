@@ -1,16 +1,14 @@
 """Obstacle outputs from exact depth, so that a failure here is not the network's."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from exact_scenes import floor_with_boards
+from exact_scenes import floor_with_boards, surfaces_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_estimation_ros import Camera, Mount
 from depth_estimation_ros.correction.edges import find_flying_pixels
-from depth_estimation_ros.navigation.obstacles import Obstacles, Surfaces
+from depth_estimation_ros.navigation.obstacles import Obstacles
 from depth_estimation_ros.settings import Settings
 
 MOUNT = Mount(0.4, 0.2)
@@ -21,10 +19,8 @@ def look(mount=MOUNT, camera=CAMERA, boards=(), edge=np.inf, unknown=np.s_[:0], 
     depth, floor = floor_with_boards(mount, camera, boards, edge)
     masked = np.zeros_like(floor)
     masked[unknown] = True
-    surfaces = Surfaces(
-        camera, depth, np.full_like(depth, spread), floor, find_flying_pixels(depth) & ~floor, masked
-    )
-    return Obstacles(surfaces, mount, Settings(**settings), 10.0)
+    surfaces = surfaces_of(depth, camera, mount, floor.astype(np.float32), spread, floor)
+    return Obstacles(surfaces, find_flying_pixels(depth) & ~floor, masked, Settings(**settings), 10.0)
 
 
 def on_floor(points, mount=MOUNT):
@@ -96,7 +92,7 @@ def test_a_camera_that_looks_down_claims_no_more_floor_than_it_sees():
     assert obstacles.scan.range_max <= np.hypot(*on_floor(obstacles.clearing, mount).T[:2]).max()
 
 
-def test_an_obstacle_mistaken_for_a_veil_still_shows_in_the_scan():
+def test_an_obstacle_mistaken_for_flying_pixels_still_shows_in_the_scan():
     surfaces = look(boards=[(2, 0.3, 0, 1)])._surfaces
-    mistaken = Obstacles(replace(surfaces, veil=~surfaces.floor), MOUNT, Settings(), 10.0)
+    mistaken = Obstacles(surfaces, ~surfaces.floor, np.zeros_like(surfaces.floor), Settings(), 10.0)
     assert ahead(mistaken.scan) == pytest.approx(2, rel=0.02)

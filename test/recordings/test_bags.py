@@ -19,11 +19,12 @@ from depth_estimation_ros import Camera, DepthEstimator, InputError, Mount
 from depth_estimation_ros.geometry.optical_frame import BODY_FROM_OPTICAL
 from depth_estimation_ros.geometry.projection import depth_points
 from depth_estimation_ros.geometry.rigid import Rigid
+from depth_estimation_ros.messages.observing import Rig
 from depth_estimation_ros.messages.topics import OUTPUTS
 from depth_estimation_ros.messages.transform_tree import TransformTree
 from depth_estimation_ros.recordings.bags.storage import Bag
 from depth_estimation_ros.recordings.bags.supervision import supervised_frames
-from depth_estimation_ros.recordings.bags.synchronizer import Rig, Shots
+from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
 from depth_estimation_ros.recordings.bags.topic_selection import Topics
 from depth_estimation_ros.recordings.bags.writing import MESSAGES
 from depth_estimation_ros.recordings.datasets import Frame
@@ -40,10 +41,15 @@ def clip(frame, count=20, supervision="16UC1"):
     return (moment(index / 30, frame, supervision) for index in range(count))
 
 
-def read(path, **rig):
+def read(path, topics=None, **rig):
     warnings = []
     with Bag(path, warnings.append) as bag:
-        return [frame for _, frame in filter(None, supervised_frames(Shots(bag, Rig(**rig), True)))], warnings
+        return [
+            frame
+            for _, frame in filter(
+                None, supervised_frames(Synchronizer(bag, Rig(**rig), topics or Topics(), True))
+            )
+        ], warnings
 
 
 def contents(folder):
@@ -154,7 +160,10 @@ def test_memory_does_not_grow_with_the_bag(small, tmp_path):
         path = write_bag(tmp_path / f"{count}", clip(small, count))
         tracemalloc.start()
         with Bag(path, print) as bag:
-            assert sum(1 for _ in filter(None, supervised_frames(Shots(bag, Rig(), True)))) == count
+            assert (
+                sum(1 for _ in filter(None, supervised_frames(Synchronizer(bag, Rig(), Topics(), True))))
+                == count
+            )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
@@ -169,7 +178,7 @@ def test_tf_composes_through_a_common_parent(seed):
     tree.add(tf(0, ("base", "arm", arm), ("arm", "/hand", hand), ("base", "head", head)), is_static=True)
     points = rng.normal(size=(4, 3))
     assert np.allclose(
-        head.apply(tree.lookup("head", "hand", 5).apply(points)), arm.apply(hand.apply(points))
+        head.apply(tree.lookup("head", "hand", header(5).stamp).apply(points)), arm.apply(hand.apply(points))
     )
 
 

@@ -14,6 +14,8 @@ from sensor_msgs.msg import CameraInfo, Image
 from depth_estimation_ros.messages.builders import seconds
 from depth_estimation_ros.ros.messages import MESSAGES
 
+pytestmark = pytest.mark.slow
+
 
 def send_image(client, image):
     header = client.header()

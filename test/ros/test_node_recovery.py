@@ -24,6 +24,8 @@ from depth_estimation_ros.inference.model_file import EMBEDDED, ModelFile
 from depth_estimation_ros.messages.builders import seconds
 from depth_estimation_ros.ros.messages import MESSAGES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def peer(client):

@@ -16,6 +16,9 @@ from depth_estimation_ros.geometry.rigid import Rigid
 from depth_estimation_ros.messages.builders import seconds
 from depth_estimation_ros.ros.messages import MESSAGES
 
+pytestmark = pytest.mark.slow
+
+
 OPTICAL = "camera_optical_frame"
 
 

@@ -13,7 +13,7 @@ from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.files import write_bytes
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.recordings.bags.files import bag_files
-from depth_estimation_ros.recordings.bags.synchronizer import Shots
+from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
 from depth_estimation_ros.recordings.datasets import list_frames
 
 from ..data.batches import Batches
@@ -47,11 +47,12 @@ _ONE_RIG = ["validation_share=0", "moved_share=0.1", "checkpoint_steps=200", "la
 class Adaptation:
     verdict: Verdict  # once every stage is done
 
-    def __init__(self, shots: Shots, out: Path, steps: int) -> None:
-        self._shots, self._out, self._frames = shots, out, out / "frames"
+    def __init__(self, synchronizer: Synchronizer, out: Path, steps: int, rectified: bool, lens: str) -> None:
+        """`rectified` and `lens` are as the user gave them. They only tell one run from another."""
+        self._shots, self._out, self._frames = synchronizer, out, out / "frames"
         embedded = Recipe.from_mapping(ModelFile.open().metadata.recipe)
         self._recipe = embedded.changed([*_GENTLE, *_ONE_RIG, f"steps={steps}"])
-        self._claim()
+        self._claim(rectified, lens)
 
     def stages(self) -> Iterator[tuple[str, int, Iterator[Any]]]:
         """Each one's title, length and work. Finish a stage before taking the next."""
@@ -61,17 +62,19 @@ class Adaptation:
         yield "Training", self._recipe.steps - trainer.step, trainer.run()
         yield "Exporting and scoring", 2, self._finish(trainer)
 
-    def _claim(self) -> None:
-        shots, out = self._shots, self._out
-        shots.bag.require_outside(out)
-        rig = shots.rig
-        first = shots.bag.first(shots.topics.image)
+    def _claim(self, rectified: bool, lens: str) -> None:
+        synchronizer, out = self._shots, self._out
+        synchronizer.bag.require_outside(out)
+        rig = synchronizer.rig
+        first = synchronizer.bag.first(synchronizer.topics.image)
         record = {
             "format_version": FORMAT_VERSION,
-            "files": {file.name: file.stat().st_size for file in bag_files(shots.bag.path) if file.exists()},
+            "files": {
+                file.name: file.stat().st_size for file in bag_files(synchronizer.bag.path) if file.exists()
+            },
             "first_stamp": [first.header.stamp.sec, first.header.stamp.nanosec],
-            "topics": asdict(shots.topics),
-            "rig": repr([rig.rectified, rig.mount, rig.floor_frame, rig.fixed_frame, rig.lens]),
+            "topics": asdict(synchronizer.topics),
+            "rig": repr([rectified, rig.mount, rig.floor_frame, rig.fixed_frame, lens]),
         }
         text, stored = json.dumps(record), out / _RECORD
         # Until its frames are listed, a run holds nothing worth keeping, so other options may be tried.

@@ -11,7 +11,7 @@ from depth_estimation_ros.errors import BlindFrameError, InputError
 from depth_estimation_ros.estimator import DepthEstimator
 from depth_estimation_ros.images.files import write_image
 from depth_estimation_ros.recordings.bags.supervision import supervised_frames
-from depth_estimation_ros.recordings.bags.synchronizer import Shots
+from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
 from depth_estimation_ros.recordings.datasets import Frame
 from depth_estimation_ros.recordings.datasets.frames_csv import write_csv
 
@@ -56,11 +56,13 @@ def held_out_frames(stamps: Sequence[float]) -> tuple[Array, Array]:
     return held, ~held & np.array([np.abs(times[held] - time).min() >= guard for time in times])
 
 
-def extract(shots: Shots, folder: Path) -> Iterator[None]:
+def extract(synchronizer: Synchronizer, folder: Path) -> Iterator[None]:
     """Yields once for each image in the bag. The training list is written last."""
     teacher, novelty = DepthEstimator(filter_edges=False, max_range=65), Novelty()
     kept: list[tuple[float, str, list[float], bool]] = []
-    for item in supervised_frames(shots, novelty.is_new, stride=-(-len(shots) // MAX_CANDIDATES)):
+    for item in supervised_frames(
+        synchronizer, novelty.is_new, stride=-(-len(synchronizer) // MAX_CANDIDATES)
+    ):
         if item:
             stamp, frame = item
             try:
@@ -78,8 +80,9 @@ def extract(shots: Shots, folder: Path) -> Iterator[None]:
     usable = np.array([is_labelled for *_, is_labelled in kept], bool)
     if usable.sum() < MIN_FRAMES:
         raise InputError(
-            f"{shots.bag.path} has {len(kept)} different views, of which {usable.sum()} can be labelled, and "
-            f"adapting needs {MIN_FRAMES}. Record a few minutes of moving about, and check the sensors' TF."
+            f"{synchronizer.bag.path} has {len(kept)} different views, of which {usable.sum()} can be "
+            f"labelled, and adapting needs {MIN_FRAMES}. Record a few minutes of moving about, and check the "
+            "sensors' TF."
         )
     held, trainable = held_out_frames([stamp for stamp, *_ in kept])
     for file, kind, chosen in (

@@ -60,9 +60,10 @@ class Bag(contextlib.ExitStack):
         if self.path.is_dir() and out.resolve().is_relative_to(self.path.resolve()):
             raise InputError(f"{out} is inside the bag. Choose another --out.")
 
-    def warn(self, text: str) -> None:
-        if text not in self._warned:
-            self._warned.add(text)
+    def warn(self, text: str, key: str = "") -> None:
+        """Each text is shown once, and so is the first of several that share a key."""
+        if (key or text) not in self._warned:
+            self._warned.add(key or text)
             self._warn(text)
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:

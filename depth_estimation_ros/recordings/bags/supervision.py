@@ -18,9 +18,10 @@ from ...geometry.projection import depth_image, depth_points
 from ...geometry.rigid import Rigid
 from ...images.rectifier import Rectifier
 from ...messages.builders import seconds
+from ...messages.observing import Placement
 from ...messages.ranges import decode_depth, message_points
 from ..datasets import Frame
-from .synchronizer import Shot, Shots
+from .synchronizer import SyncedImage, Synchronizer
 
 # Without odometry nothing undoes the robot's motion between two stamps, so they must be closer.
 _MAX_GAP_S, _MAX_GAP_WITH_ODOMETRY_S = 0.06, 0.15
@@ -52,57 +53,56 @@ class BagFrame(NamedTuple):
 
 
 def supervised_frames(
-    shots: Shots, is_wanted: Callable[[Pixels], bool] = lambda image: True, stride: int = 1
+    synchronizer: Synchronizer, is_wanted: Callable[[Pixels], bool] = lambda image: True, stride: int = 1
 ) -> Iterator[BagFrame | None]:
     """For each image, its stamp and frame, or None. Why images were unusable is reported at the end."""
     problems: Counter[str] = Counter()
     found = False
     rectifier_for = lru_cache(maxsize=1)(lambda camera: Rectifier(camera, 0))
-    for index, shot in enumerate(shots):
+    for index, synced in enumerate(synchronizer):
         frame = None
         try:
             if index % stride == 0:
-                to_optical = _to_optical(shots, shot)
-                image, camera = shots.picture(shot)
-                rectifier = rectifier_for(camera)
-                mount, color = shots.mount(shot), rectifier(image)
+                placement = synchronizer.place(synced)
+                to_optical = _to_optical(synchronizer, synced, placement)
+                observation = synchronizer.observe(synced, placement)
+                camera, rectifier = observation.camera, rectifier_for(observation.camera)
+                color = rectifier(observation.image)
                 if is_wanted(color):
-                    depth = _true_depth(shots, shot, to_optical, camera, rectifier.camera)
-                    if rectifier.unknown is not None:
-                        depth[rectifier.unknown] = 0
+                    depth = _true_depth(synchronizer, synced, to_optical, camera, rectifier.camera)
+                    if rectifier.visibility.unknown is not None:
+                        depth[rectifier.visibility.unknown] = 0
                     if np.count_nonzero(depth) < _MIN_POINTS:
                         raise InputError(
                             "Hardly any range falls in the camera's view. Check the sensors' TF."
                         )
-                    frame, found = Frame(color, depth, rectifier.camera, mount), True
+                    frame, found = (
+                        Frame(color, depth, rectifier.camera, observation.mount, observation.stamp),
+                        True,
+                    )
         except InputError as error:
             if str(error) in problems or len(problems) < _MAX_REASONS:
                 problems[str(error)] += 1
-        yield BagFrame(shot.stamp, frame) if frame else None
+        yield BagFrame(seconds(synced.header.stamp), frame) if frame else None
     if problems and not found:
-        raise InputError(f"No image in {shots.bag.path} can be used. {problems.most_common(1)[0][0]}")
+        raise InputError(f"No image in {synchronizer.bag.path} can be used. {problems.most_common(1)[0][0]}")
     for problem, count in problems.most_common(3):
-        shots.bag.warn(f"Skipped {count} of {len(shots)} images. {problem}")
+        synchronizer.bag.warn(f"Skipped {count} of {len(synchronizer)} images. {problem}")
 
 
-def _to_optical(shots: Shots, shot: Shot) -> Rigid:
+def _to_optical(synchronizer: Synchronizer, synced: SyncedImage, placement: Placement) -> Rigid:
     """From the ranges' frame at their stamp, into the camera's at the image's."""
-    tree, fixed, target = shots.tree, shots.rig.fixed_frame, shot.header.frame_id
-    has_odometry = tree.connects(fixed, target)
+    header, ranges, rig = synced.header, synced.ranges, synchronizer.rig
+    has_odometry = synchronizer.tree.connects(rig.fixed_frame, header.frame_id)
     limit = _MAX_GAP_WITH_ODOMETRY_S if has_odometry else _MAX_GAP_S
-    if shot.ranges is None or abs(seconds(shot.ranges.header.stamp) - shot.stamp) > limit:
+    if ranges is None or abs(seconds(ranges.header.stamp) - seconds(header.stamp)) > limit:
         raise InputError(
-            f"{shots.topics.supervision} has no stamp within {limit} s of the image's. Check the clocks."
+            f"{synchronizer.topics.supervision} has no stamp within {limit} s of the image's. "
+            "Check the clocks."
         )
-    source, then = shot.ranges.header.frame_id, seconds(shot.ranges.header.stamp)
-    if has_odometry and then != shot.stamp:
-        pose = tree.lookup(target, fixed, shot.stamp).after(tree.lookup(fixed, source, then))
-    else:
-        pose = tree.lookup(target, source, shot.stamp)
-    if shots.in_body_frame(shot, source if hasattr(shot.ranges, "ranges") else ""):
-        pose = BODY_FROM_OPTICAL.inverse().after(pose)
-        if _is_picture(shot.ranges) and source == target:  # a depth image is optical, whatever frame it names
-            pose = pose.after(BODY_FROM_OPTICAL)
+    pose = synchronizer.locator.optical_from(ranges.header, placement, rig)
+    if placement.in_body_frame and _is_picture(ranges) and ranges.header.frame_id == header.frame_id:
+        return pose.after(BODY_FROM_OPTICAL)  # a depth image is optical, whatever frame it names
     return pose
 
 
@@ -110,22 +110,24 @@ def _is_picture(message: Any) -> bool:
     return hasattr(message, "encoding") or hasattr(message, "format")
 
 
-def _true_depth(shots: Shots, shot: Shot, to_optical: Rigid, lens: Camera, pinhole: Camera) -> DepthMap:
+def _true_depth(
+    synchronizer: Synchronizer, synced: SyncedImage, to_optical: Rigid, lens: Camera, pinhole: Camera
+) -> DepthMap:
     has_parallax = bool(np.linalg.norm(to_optical.translation) > _SAME_PLACE_M)
-    if not _is_picture(shot.ranges):
-        return depth_image(to_optical.apply(message_points(shot.ranges)), pinhole, has_parallax)
-    depth = decode_depth(shot.ranges)
+    if not _is_picture(synced.ranges):
+        return depth_image(to_optical.apply(message_points(synced.ranges)), pinhole, has_parallax)
+    depth = decode_depth(synced.ranges)
     size = (depth.shape[1], depth.shape[0])
     is_aligned = not has_parallax and np.allclose(to_optical.rotation, np.eye(3), atol=1e-4)
-    if shot.ranges_info and not (
-        shots.rig.camera_for and shot.ranges.header.frame_id == shot.header.frame_id
+    if synced.ranges_info and not (
+        synchronizer.has_own_lens and synced.ranges.header.frame_id == synced.header.frame_id
     ):
-        rectified = topic_is_rectified(shots.topics.supervision)
-        sensor = Calibration.from_message(shot.ranges_info).camera(rectified, size)
-    elif shot.ranges.header.frame_id == shot.header.frame_id:
+        rectified = topic_is_rectified(synchronizer.topics.supervision)
+        sensor = Camera.from_calibration(Calibration.from_message(synced.ranges_info), rectified, size)
+    elif synced.ranges.header.frame_id == synced.header.frame_id:
         sensor = lens.fitted_to(*size)
     else:
-        raise InputError(f"{shots.topics.supervision} has no calibration. Record its camera_info too.")
+        raise InputError(f"{synchronizer.topics.supervision} has no calibration. Record its camera_info too.")
     if (
         is_aligned
         and not sensor.distortion

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from ...errors import InputError, suggestion
 from ...images.encodings import LAYOUTS
+from ...messages.observing import ANCHOR_TOPICS
 from ...messages.ranges import DEPTH_ENCODINGS
+from ...messages.topics import OUTPUTS
 from .storage import Bag
 
 _PICTURES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -53,6 +55,18 @@ def choose_topics(bag: Bag, named: Topics, needs_info: bool, needs_supervision: 
             groups = [beside, fitting]
             depth_info = _one(bag, named.depth_info, groups, "depth calibration", "--depth-info-topic", infos)
     return Topics(image, info, supervision, depth_info)
+
+
+def choose_anchor_topics(bag: Bag, named: Sequence[str]) -> tuple[str, ...]:
+    """The named topics, which stand for the node's remapping, or else those with the node's own names."""
+    usable = _of_type(bag, *ANCHOR_TOPICS.values())
+    if named:
+        return tuple(_one(bag, topic, [usable], "scan or cloud", "--anchor-topic") for topic in named)
+    found = tuple(topic for topic in usable if f"/{topic}".endswith(tuple(f"/{n}" for n in ANCHOR_TOPICS)))
+    others = [topic for topic in usable if not topic.endswith(tuple(OUTPUTS))]
+    if others and not found:
+        bag.warn(f"No anchors are used. If the node had some, add --anchor-topic: {', '.join(others)}.")
+    return found
 
 
 def _of_type(bag: Bag, *kinds: str) -> list[str]:

@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...geometry.camera import Camera
 from ...geometry.mount import Mount
 from ...images.files import read_depth_png, read_image
+from ...observation import Observation
 
 MAX_LIST_BYTES = 1 << 30
 # The colour camera of NYU Depth V2, from its toolbox.
@@ -24,6 +25,11 @@ class Frame:
     depth: DepthMap  # 0 where the sensor saw nothing
     camera: Camera
     mount: Mount | None
+    stamp: float | None = None
+
+    def observation(self) -> Observation:
+        """What the robot would have had: all but the true depth."""
+        return Observation(self.image, self.camera, self.mount, stamp=self.stamp)
 
 
 class StoredFrame(Protocol):
@@ -47,6 +53,7 @@ class FrameFiles:
     intrinsics: tuple[float, ...] | None  # None: NYU's
     mount: Mount | None = None
     metres_per_count: float = 0.001
+    stamp: float | None = None
 
     @property
     def scene(self) -> str:
@@ -59,7 +66,7 @@ class FrameFiles:
         if depth.shape != image.shape[:2]:
             raise InputError(f"{depth_path} and {image_path} differ in size. Register depth to the image.")
         try:
-            return Frame(image, depth, self._camera(image.shape[1], image.shape[0]), self.mount)
+            return Frame(image, depth, self._camera(image.shape[1], image.shape[0]), self.mount, self.stamp)
         except InputError as error:
             raise InputError(f"{image_path}: {error}") from None
 

@@ -27,7 +27,9 @@ def list_tum(folder: Path) -> Iterator[FrameFiles]:
         after = bisect.bisect(depths, (stamp,))
         nearby = [(abs(other - stamp), depth) for other, depth in depths[max(after - 1, 0) : after + 1]]
         if nearby and min(nearby)[0] <= _TUM_MAX_GAP_S:
-            yield FrameFiles(folder, image, min(nearby)[1], intrinsics, metres_per_count=1 / 5000)
+            yield FrameFiles(
+                folder, image, min(nearby)[1], intrinsics, metres_per_count=1 / 5000, stamp=stamp
+            )
 
 
 def _read_stamps(path: Path) -> Iterator[tuple[float, str]]:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 
-from ...geometry.camera import FISHEYE
+from ...geometry.calibration import FISHEYE
 from ...inference.model_file import ModelFile
 from ...messages.topics import OUTPUTS, offered_topics
 from ...ros.dds import PROFILE_VARIABLES, profile_environment

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Array, Mask
+from ...geometry.floor_plane import floor_plane
 from ...geometry.mount import Mount
 from ...navigation.scan import Scan
 from ...recordings.datasets import Frame
@@ -15,18 +16,19 @@ _TOO_NEAR, _TOO_FAR = 0.75, 1.25
 
 
 def heights(truth: Frame, mount: Mount) -> Array:
-    return mount.height - truth.depth * truth.camera.along(mount.down)
+    return floor_plane(truth.camera, mount).heights(truth.depth)
 
 
 def beam_outcomes(scan: Scan, truth: Frame, mount: Mount, settings: Settings) -> dict[str, Mask]:
     """For each figure, one outcome for each beam that counts towards it."""
     seen = truth.depth > 0
-    forward, left, up = (truth.camera.along(axis)[seen] for axis in mount.floor_from_optical)
+    plane = floor_plane(truth.camera, mount)
+    forward, left = plane.forward[seen], plane.left[seen]
     beams = np.rint((np.arctan2(left, forward) - scan.angle_min) / scan.angle_increment).astype(int)
     in_scan = (beams >= 0) & (beams < len(scan.ranges))
     height = heights(truth, mount)[seen]
     # Ground below the floor counts where its ray crosses the floor's plane.
-    depth = np.where(height < 0, mount.height / np.maximum(-up, 1e-6), truth.depth[seen])
+    depth = np.where(height < 0, plane.depth[seen], truth.depth[seen])
     ranges = depth * np.hypot(forward, left)
 
     def nearest(chosen: Mask) -> Array:

@@ -121,7 +121,7 @@ def _estimate(
     mount = _tilted(truth.mount, protocol.pitch_error_deg) if protocol.mounted and truth.mount else None
     anchors = simulated_lidar(truth, np.random.default_rng(seed)) if protocol.simulated_lidar else None
     try:
-        return estimator.estimate(truth.image, truth.camera, mount, anchors)
+        return estimator.estimate_alone(replace(truth.observation(), mount=mount, anchors=anchors))
     except BlindFrameError:
         return None
 

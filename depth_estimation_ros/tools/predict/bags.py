@@ -1,46 +1,65 @@
-"""Runs the estimator over a bag, and writes the node's topics to a new one."""
+"""Replays a bag through the estimator, and writes the node's topics to a new bag."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from ...depth_frame import DepthFrame
+from ...depth_frame import DepthFrame, Prediction
 from ...errors import InputError, suggestion
-from ...geometry.mount import Mount
-from ...geometry.optical_frame import BODY_FROM_OPTICAL, OPTICAL_SUFFIX
-from ...geometry.rigid import Rigid
-from ...messages.builders import FLOOR_SUFFIX
-from ...messages.topics import build_messages, offered_topics
+from ...messages.observing import Placement
+from ...messages.topics import build_messages, build_transforms, offered_topics
 from ...recordings.bags.storage import Record
-from ...recordings.bags.synchronizer import Shot, Shots
+from ...recordings.bags.synchronizer import SyncedImage, Synchronizer
 from ...recordings.bags.writing import MESSAGES, new_bag
 from ..estimator_pool import EstimatorPool
 
 
-def predict_bag(shots: Shots, pool: EstimatorPool, out: Path, wanted: Sequence[str]) -> Iterator[str | None]:
-    """Yields None for each image done, and the reason for each that was skipped."""
-    shots.bag.require_outside(out)
+class _Predicted(NamedTuple):
+    recorded_at: int
+    placement: Placement
+    prediction: Prediction
+
+
+def predict_bag(
+    synchronizer: Synchronizer, pool: EstimatorPool, out: Path, wanted: Sequence[str]
+) -> Iterator[str | None]:
+    """Yields None for each image done, and the reason for each that was skipped.
+
+    Networks run and messages are built in parallel. Between the two, frames are corrected one by one.
+    """
+    synchronizer.bag.require_outside(out)
     offered = offered_topics(pool.model.outputs)
     topics = [topic.lstrip("/") for topic in wanted] or offered
     for unknown in set(topics) - set(offered):
         raise InputError(f"There is no output '{unknown}'. {suggestion(unknown, offered)}")
 
-    def predict_shot(shot: Shot, mount: Mount | None, is_body: bool) -> list[Record] | str:
+    def predict(synced: SyncedImage, placement: Placement) -> _Predicted | str:
         try:
-            frame = pool.estimate(*shots.picture(shot), mount, stamp=shot.stamp)
+            return _Predicted(
+                synced.image.time, placement, pool.predict(synchronizer.observe(synced, placement))
+            )
         except InputError as error:
             return str(error)
-        return list(_records(topics, shot, frame, is_body))
 
-    def job(shot: Shot) -> Callable[[], list[Record] | str]:
-        try:  # now, before TF moves on
-            return partial(predict_shot, shot, shots.mount(shot), shots.in_body_frame(shot))
+    def prediction_job(synced: SyncedImage) -> Callable[[], _Predicted | str]:
+        try:
+            return partial(predict, synced, synchronizer.place(synced))
         except InputError as error:
             return partial(str, error)
 
+    def output_job(predicted: _Predicted | str) -> Callable[[], list[Record] | str]:
+        if isinstance(predicted, str):
+            return partial(str, predicted)
+        if problem := predicted.placement.anchor_problem:
+            # The figures in it differ from frame to frame, and one warning is enough.
+            synchronizer.bag.warn(problem, key=problem.partition(" ")[0])
+        return partial(_records, topics, predicted, pool.in_order.correct(predicted.prediction))
+
     with new_bag(out) as bag:
         done, problem = 0, "It has none."
-        for outcome in pool.run(map(job, shots.read(bag.write))):
+        predictions = pool.run(map(prediction_job, synchronizer.read(bag.write)))
+        for outcome in pool.run(map(output_job, predictions)):
             if isinstance(outcome, str):
                 problem = outcome
                 yield f"an image: {problem}"
@@ -50,18 +69,12 @@ def predict_bag(shots: Shots, pool: EstimatorPool, out: Path, wanted: Sequence[s
             done += 1
             yield None
         if not done:
-            raise InputError(f"No image in {shots.bag.path} gave depth. {problem}")
+            raise InputError(f"No image in {synchronizer.bag.path} gave depth. {problem}")
 
 
-def _records(topics: Sequence[str], shot: Shot, frame: DepthFrame, is_body: bool) -> Iterator[Record]:
-    header, transforms = shot.header, []
-    if is_body:
-        header = MESSAGES.header(header.stamp, header.frame_id + OPTICAL_SUFFIX)
-        transforms.append(MESSAGES.transform(shot.header, header.frame_id, BODY_FROM_OPTICAL))
-    if frame.mount and header.frame_id:
-        floor = Rigid.optical_from_floor(frame.mount)
-        transforms.append(MESSAGES.transform(header, header.frame_id + FLOOR_SUFFIX, floor))
-    if transforms:
-        yield Record("/tf", shot.record.time, MESSAGES.kind("tf2_msgs/msg/TFMessage")(transforms))
-    for topic, message in build_messages(MESSAGES, topics, frame, header).items():
-        yield Record(f"/{topic}", shot.record.time, message)
+def _records(topics: Sequence[str], predicted: _Predicted, frame: DepthFrame) -> list[Record]:
+    time, placement, _ = predicted
+    transforms = build_transforms(MESSAGES, frame, placement)
+    records = [Record("/tf", time, MESSAGES.kind("tf2_msgs/msg/TFMessage")(transforms))] if transforms else []
+    messages = build_messages(MESSAGES, topics, frame, placement)
+    return records + [Record(f"/{topic}", time, message) for topic, message in messages.items()]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...arrays import Pixels
 from ...errors import BlindFrameError, InputError
-from ...geometry.camera import Camera
-from ...geometry.mount import Mount
+from ...messages.observing import Rig
+from ...observation import Observation
 from ...recordings.pictures import Source
 from ..estimator_pool import EstimatorPool
 from .results import result_paths, write_camera, write_results
@@ -18,8 +18,7 @@ Outcome = tuple[Source, Path, InputError | None]
 def predict(
     sources: Sequence[Source],
     pool: EstimatorPool,
-    camera_for: Callable[[tuple[int, int]], Camera],
-    mount: Mount | None,
+    rig: Rig,
     out: Path,
 ) -> Iterator[str | None]:
     """Yields None for each frame done, and the reason for each frame or file that was skipped."""
@@ -31,7 +30,7 @@ def predict(
         try:
             image = load()
             width, height = size = (image.shape[1], image.shape[0])
-            frame = pool.estimate(image, camera_for(size), mount)
+            frame = pool.estimate_alone(Observation(image, rig.camera(size)[0], rig.mount))
         except InputError as error:
             return source, name, error
         if size not in sizes:

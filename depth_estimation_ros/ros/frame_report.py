@@ -1,34 +1,38 @@
-"""How far the latest frames can be trusted."""
+"""What diagnostics say about the latest frame: its mount, its anchors, and any warnings."""
 
 import math
 import time
 from collections import deque
 
-from ..correction.anchors import AnchorFit
+from ..correction.surfaces import AnchorFit
 from ..depth_frame import DepthFrame
 from ..estimator import DepthEstimator
 from ..geometry.mount import Mount
 from ..inference.model_file import LENS_BLIND
+from ..messages.observing import Placement, Rig
 
 _CHECK_PERIOD_S, _SETTLED_PERIOD_S = 2.0, 15.0
 _SAME_TILT = math.cos(math.radians(5))
 _ANCHOR_SCALES_THAT_FIT_A_MOUNT = (0.75, 1.33)
 
 
-class Findings:
-    def __init__(self, estimator: DepthEstimator) -> None:
+class FrameReport:
+    def __init__(self, estimator: DepthEstimator, has_tf2: bool) -> None:
         # Any other model has no second opinion on the mount, and may get all its scale from the anchors.
         self._model_takes_mount = estimator.network.model.takes_mount
-        self.values = {"anchor": "none", "floor": "unknown" if self._model_takes_mount else "not checked"}
+        self.values = {
+            "mount": "waiting for an image",
+            "anchor": "none",
+            "floor": "unknown" if self._model_takes_mount else "not checked",
+        }
         self.warnings: list[str] = []
-        self._estimator = estimator
+        self._estimator, self._has_tf2 = estimator, has_tf2
         self._disagreements: deque[bool] = deque(maxlen=3)
         self._checked_at = -math.inf
         self._passed: Mount | None = None
 
-    def note(
-        self, frame: DepthFrame, mount: Mount | None, frame_id: str, output_frame: str, anchors_arrive: bool
-    ) -> None:
+    def note(self, frame: DepthFrame, placement: Placement, rig: Rig) -> None:
+        mount, frame_id, output_frame = placement.mount, placement.header.frame_id, placement.optical_frame
         warnings = []
         anchor = frame.anchor_fit
         if frame.mount is None and anchor is None:
@@ -44,14 +48,25 @@ class Findings:
         low, high = _ANCHOR_SCALES_THAT_FIT_A_MOUNT
         if self._model_takes_mount and frame.mount and anchor and not low < anchor.scale < high:
             warnings.append("The anchors disagree with the mount. Check its height, and their frame.")
-        if anchors_arrive and anchor is None:
+        if placement.anchors is not None and anchor is None:
             warnings.append("Too few anchor ranges are in view, or they do not agree.")
         if output_frame != frame_id:
             warnings.append(f"The frame '{frame_id}' is not optical, so outputs are in '{output_frame}'.")
         elif "optical" not in frame_id.lower():
             warnings.append(f"The frame '{frame_id}' is not optical by its name. Points have z forward.")
         self.values["anchor"] = _described(anchor)
-        self.warnings = warnings
+        self.values["mount"] = self._mount_description(placement, rig)
+        self.warnings = [*warnings, *filter(None, [placement.anchor_problem])]
+
+    def _mount_description(self, placement: Placement, rig: Rig) -> str:
+        if (mount := placement.mount) is None:
+            by_tf = f"publish TF from '{rig.floor_frame}' to '{placement.header.frame_id}'"
+            return (
+                f"none: set mount_height and mount_pitch, or {by_tf if self._has_tf2 else 'install tf2_ros'}"
+            )
+        source = "parameters" if rig.mount else f"TF {rig.floor_frame}"
+        pitch, roll = math.degrees(mount.pitch), math.degrees(mount.roll)
+        return f"{source}: {mount.height:.3f} m, pitch {pitch:.1f} deg, roll {roll:.1f} deg"
 
     def _floor_disagrees(self, frame: DepthFrame, mount: Mount) -> bool:
         """Each check costs a frame's time, so a mount that has passed, and stays put, is seldom checked."""

@@ -1,0 +1,134 @@
+"""From an image message and the messages around it to an `Observation`. The node and bags share this."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Points
+from ..errors import InputError
+from ..geometry.calibration import Calibration
+from ..geometry.camera import Camera
+from ..geometry.mount import Mount
+from ..geometry.optical_frame import BODY_FROM_OPTICAL, OPTICAL_SUFFIX, is_body_frame
+from ..geometry.rigid import Rigid
+from ..images.encodings import decode_message
+from ..observation import Observation
+from .builders import nearest_by_stamp, seconds
+from .ranges import message_points
+from .transforms import Transforms, between_stamps
+
+ANCHOR_TOPICS = {"anchor/scan": "sensor_msgs/msg/LaserScan", "anchor/points": "sensor_msgs/msg/PointCloud2"}
+_MAX_ANCHOR_GAP_S = 0.15
+_MOUNT_WAIT_S, _RANGES_WAIT_S = 0.1, 0.02
+
+
+class MountLostError(InputError):
+    """TF has given a mount before, and gives none for this image."""
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What the user says of the robot, in parameters or options."""
+
+    calibration: Calibration | None = None  # wins over camera_info
+    horizontal_fov_deg: float | None = None  # stands in for a camera_info that is missing or unusable
+    rectified: bool = False
+    mount: Mount | None = None  # wins over TF
+    floor_frame: str = "base_footprint"
+    fixed_frame: str = "odom"
+
+    def camera(self, size: tuple[int, int], info: Any = None) -> tuple[Camera, Calibration | None]:
+        """The camera of an image, and the calibration that it comes from, if it comes from one."""
+        try:
+            calibration = self.calibration or (info and Calibration.from_message(info))
+            if calibration is None:
+                raise InputError("No camera_info has come.")
+            return Camera.from_calibration(calibration, self.rectified, size), calibration
+        except InputError:
+            if self.calibration or self.horizontal_fov_deg is None:
+                raise
+            return Camera.from_fov(*size, self.horizontal_fov_deg), None
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where an image was taken from, and the true ranges of that moment."""
+
+    header: Any  # the image's
+    in_body_frame: bool
+    mount: Mount | None
+    anchors: Points | None = None
+    anchor_problem: str = ""
+
+    @property
+    def optical_frame(self) -> str:
+        """The frame of the outputs."""
+        return self.header.frame_id + OPTICAL_SUFFIX * self.in_body_frame
+
+
+def observe(image: Any, placement: Placement, camera_for: Callable[[tuple[int, int]], Camera]) -> Observation:
+    """This needs no TF, so a bag's images can be decoded in parallel while its TF moves on."""
+    pixels = decode_message(image)
+    camera = camera_for((pixels.shape[1], pixels.shape[0]))
+    return Observation(pixels, camera, placement.mount, placement.anchors, seconds(image.header.stamp))
+
+
+class Locator:
+    """Asks TF where each image of one camera was taken."""
+
+    def __init__(self, transforms: Transforms) -> None:
+        self._transforms = transforms
+        self._mount_is_in_tf = False
+
+    def place(
+        self, header: Any, rig: Rig, anchors: Mapping[str, Iterable[Any]], ranges: Any = None
+    ) -> Placement:
+        """`anchors` has each topic's recent messages. `ranges` is any other message with true ranges."""
+        nearest = {topic: nearest_by_stamp(recent, header.stamp) for topic, recent in anchors.items()}
+        scans = [message for message in (*nearest.values(), ranges) if hasattr(message, "ranges")]
+        in_body_frame = self._is_body_frame(header, [rig.floor_frame, *(s.header.frame_id for s in scans)])
+        placement = Placement(header, in_body_frame, rig.mount or self._mount(header, rig, in_body_frame))
+        found, problems = [], []
+        for topic, message in nearest.items():
+            try:
+                if message is not None:
+                    found.append(self._anchor_points(message, placement, rig))
+            except InputError as error:  # depth is still worth having without them
+                problems.append(f"{topic} is not used. {error}")
+        points = np.concatenate(found) if found else None
+        return replace(placement, anchors=points, anchor_problem=" ".join(problems))
+
+    def optical_from(self, source: Any, placement: Placement, rig: Rig) -> Rigid:
+        """From another sensor's header into the image's optical frame."""
+        pose = between_stamps(self._transforms, placement.header, source, rig.fixed_frame, _RANGES_WAIT_S)
+        return BODY_FROM_OPTICAL.inverse().after(pose) if placement.in_body_frame else pose
+
+    def _is_body_frame(self, header: Any, upright_frames: Iterable[str]) -> bool:
+        """As told by the first frame that surely has z up, and that TF links to the image's."""
+        for frame in upright_frames:
+            if self._transforms.connects(frame, header.frame_id):
+                return is_body_frame(header.frame_id, self._transforms.lookup(frame, header.frame_id, None))
+        return False
+
+    def _mount(self, header: Any, rig: Rig, in_body_frame: bool) -> Mount | None:
+        # Once TF has given a mount, losing it fails the frame: unanchored depth would look just the same.
+        self._mount_is_in_tf = bool(rig.floor_frame) and (
+            self._mount_is_in_tf or self._transforms.connects(rig.floor_frame, header.frame_id)
+        )
+        if not self._mount_is_in_tf:
+            return None
+        try:
+            pose = self._transforms.lookup(rig.floor_frame, header.frame_id, header.stamp, _MOUNT_WAIT_S)
+        except InputError as error:
+            raise MountLostError(
+                f"The mount is lost. Check that TF keeps up with the images. {error}"
+            ) from None
+        return (pose.after(BODY_FROM_OPTICAL) if in_body_frame else pose).as_mount()
+
+    def _anchor_points(self, message: Any, placement: Placement, rig: Rig) -> Points:
+        gap = abs(seconds(message.header.stamp) - seconds(placement.header.stamp))
+        if gap > _MAX_ANCHOR_GAP_S:
+            raise InputError(f"Its nearest stamp is {gap:.2f} s from the image's. Check the clocks.")
+        return self.optical_from(message.header, placement, rig).apply(message_points(message))

@@ -1,0 +1,48 @@
+"""From messages and TF to an observation, as the node and bags both do it."""
+
+import numpy as np
+import pytest
+from bag_writing import header, tf
+
+from depth_estimation_ros import Mount
+from depth_estimation_ros.geometry.optical_frame import BODY_FROM_OPTICAL
+from depth_estimation_ros.geometry.rigid import Rigid
+from depth_estimation_ros.messages.observing import Locator, MountLostError, Rig
+from depth_estimation_ros.messages.transform_tree import TransformTree
+from depth_estimation_ros.recordings.bags.writing import MESSAGES
+
+MOUNT = Mount(0.4, 0.2)
+FLOOR_FROM_BODY = Rigid.optical_from_floor(MOUNT).inverse().after(BODY_FROM_OPTICAL.inverse())
+
+
+def locator(is_static=True):
+    tree = TransformTree()
+    tree.add(tf(0, ("base_footprint", "camera_link", FLOOR_FROM_BODY)), is_static)
+    return Locator(tree)
+
+
+@pytest.mark.parametrize("given", [None, MOUNT])
+def test_a_body_frame_is_noticed_with_or_without_mount_parameters(given):
+    stamped = header(0, "camera_link")
+    ahead = MESSAGES.cloud(np.float32([[2, 0, 0]]), stamped)
+    placement = locator().place(stamped, Rig(mount=given), {"anchor/points": [ahead]})
+    assert placement.optical_frame == "camera_link_depth_optical"
+    assert vars(placement.mount) == pytest.approx(vars(MOUNT))
+    assert np.allclose(placement.anchors, [[0, 0, 2]])
+
+
+def test_tf_that_stops_loses_the_mount_unless_parameters_give_it():
+    with pytest.raises(MountLostError):
+        locator(is_static=False).place(header(5, "camera_link"), Rig(), {})
+    assert locator(is_static=False).place(header(5, "camera_link"), Rig(mount=MOUNT), {}).in_body_frame
+
+
+def test_an_anchor_that_is_late_or_unlinked_is_reported_and_the_other_is_used():
+    def cloud(time, frame):
+        return [MESSAGES.cloud(np.float32([[0, 0, 1]]), header(time, frame))]
+
+    anchors = {"late": cloud(-1, "camera"), "unlinked": cloud(0, "tof"), "good": cloud(-0.1, "camera")}
+    placement = locator().place(header(0, "camera"), Rig(), anchors)
+    assert placement.anchors.tolist() == [[0, 0, 1]]
+    assert "late is not used. Its nearest stamp is 1.00 s" in placement.anchor_problem
+    assert "unlinked is not used. TF does not link" in placement.anchor_problem
