@@ -15,6 +15,10 @@ _WORST_SHARE, _MAX_WORST_ERROR = 0.005, 0.1
 _ROUNDS = 5
 
 
+class RefusedError(InputError):
+    """One engine or one precision cannot be used, though another might work. The message is a clause."""
+
+
 @dataclass(frozen=True)
 class Parity:
     """Each figure is the worst over all inputs and rounds. Inf: output that is not finite, or misshapen."""
@@ -60,6 +64,13 @@ class Reference:
         errors = [_errors(runner(case), expected) for _ in range(_ROUNDS) for case, expected in self._cases]
         return Parity(*map(float, np.max(errors, axis=0)))
 
+    def verify(self, runner: Runner) -> None:
+        """Raise `RefusedError` if `runner` is too far off. Otherwise add its error to its description."""
+        parity = self.compare(runner)
+        if not parity.passes:
+            raise RefusedError(str(parity))
+        runner.description += f", {parity}"
+
 
 def _errors(actual: Tensors, expected: Tensors) -> tuple[float, float, float]:
     for name, values in expected.items():
@@ -68,8 +79,3 @@ def _errors(actual: Tensors, expected: Tensors) -> tuple[float, float, float]:
     depth = np.abs(actual["depth"] / expected["depth"] - 1)
     others = [float(np.abs(actual[name] - expected[name]).mean()) for name in expected if name != "depth"]
     return float(depth.mean()), float(np.quantile(depth, 1 - _WORST_SHARE)), max(others, default=0.0)
-
-
-def precisions(request: Request) -> tuple[str, ...]:
-    """In the order in which to try them."""
-    return ("fp16", "fp32") if request.settings.precision == "fp16" else ("fp32",)

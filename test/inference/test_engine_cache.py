@@ -13,9 +13,10 @@ from small_models import write_small_model
 
 from depth_estimation_ros import InputError
 from depth_estimation_ros.inference.backends import Request, load_runner
-from depth_estimation_ros.inference.gpu.engine_cache import ANY_GPU, CacheEntry, Stored
-from depth_estimation_ros.inference.gpu.engines import Engines, Toolchain, UnusableEngineError
+from depth_estimation_ros.inference.gpu.engine_cache import ANY_GPU, CachedEngine, CacheEntry
+from depth_estimation_ros.inference.gpu.engines import EngineFactory, EngineLoader
 from depth_estimation_ros.inference.model_file import ModelFile
+from depth_estimation_ros.inference.verification import RefusedError
 from depth_estimation_ros.settings import Settings
 
 
@@ -34,11 +35,11 @@ FAULTS = {
 }
 
 
-class Bench:
-    def __init__(self, model, fp16="good", fp32="good", size=(128, 96), **toolchain):
-        self.builds, self.news, self.faults = [], [], {"fp16": fp16, "fp32": fp32}
-        self.request = Request(ModelFile.open(model), size, Settings(), self.news.append)
-        self.toolchain = replace(Toolchain("10.3", "Orin", self.build, self.open), **toolchain)
+class FakeTensorRt:
+    def __init__(self, model, fp16="good", fp32="good", size=(128, 96), **factory):
+        self.builds, self.reports, self.faults = [], [], {"fp16": fp16, "fp32": fp32}
+        self.request = Request(ModelFile.open(model), size, Settings(), self.reports.append)
+        self.factory = replace(EngineFactory("10.3", "Orin", self.build, self.start), **factory)
 
     def build(self, precision):
         self.builds.append(precision)
@@ -47,9 +48,9 @@ class Bench:
             raise InputError("Out of memory.")
         return self.faults[precision].encode()
 
-    def open(self, plan, label):
+    def start(self, plan, label):
         if plan.decode() not in FAULTS:
-            raise UnusableEngineError("it is damaged")
+            raise RefusedError("it is damaged")
         cpu, calls = load_runner(["onnxruntime"], self.request), itertools.count()
 
         def runner(inputs):
@@ -58,79 +59,79 @@ class Bench:
         runner.description = label
         return runner
 
-    def best(self, **options):
-        return Engines(self.request, self.toolchain).best(**options).runner.description
+    def fastest(self, **options):
+        return EngineLoader(self.request, self.factory).fastest(**options).runner.description
 
     def entry(self, gpu="Orin"):
         return CacheEntry(self.request, "fp16", "10.3", gpu)
 
 
 def test_an_engine_is_built_once(small_model):
-    bench = Bench(small_model)
-    assert bench.best() == bench.best() == "fp16, within 0.50% of the CPU"
-    assert bench.builds == ["fp16"]
-    assert "Building" in bench.news[0]
+    tensorrt = FakeTensorRt(small_model)
+    assert tensorrt.fastest() == tensorrt.fastest() == "fp16, within 0.50% of the CPU"
+    assert tensorrt.builds == ["fp16"]
+    assert "Building" in tensorrt.reports[0]
 
 
 def test_each_part_of_the_key_gives_a_new_engine(small_model, tmp_path):
-    Bench(small_model).best()
+    FakeTensorRt(small_model).fastest()
     for other in (
-        Bench(write_small_model(tmp_path / "other.onnx", seed=1)),
-        Bench(small_model, size=(96, 128)),
-        Bench(small_model, version="10.16"),
-        Bench(small_model, gpu="Thor"),
+        FakeTensorRt(write_small_model(tmp_path / "other.onnx", seed=1)),
+        FakeTensorRt(small_model, size=(96, 128)),
+        FakeTensorRt(small_model, tensorrt_version="10.16"),
+        FakeTensorRt(small_model, gpu="Thor"),
     ):
-        other.best()
+        other.fastest()
         assert other.builds == ["fp16"]
-    full = Bench(small_model)
+    full = FakeTensorRt(small_model)
     full.request = replace(full.request, settings=Settings(precision="fp32"))
-    assert full.best().startswith("fp32")
+    assert full.fastest().startswith("fp32")
 
 
 @pytest.mark.parametrize("fault", ["scaled", "nan", "flickers", "patch", "misshapen"])
 def test_a_wrong_fp16_engine_gives_way_and_is_not_built_again(small_model, fault):
-    bench = Bench(small_model, fp16=fault)
-    assert bench.best().startswith("fp32")
-    assert bench.best().startswith("fp32")
-    assert bench.builds == ["fp16", "fp32"]
+    tensorrt = FakeTensorRt(small_model, fp16=fault)
+    assert tensorrt.fastest().startswith("fp32")
+    assert tensorrt.fastest().startswith("fp32")
+    assert tensorrt.builds == ["fp16", "fp32"]
 
 
 def test_two_wrong_engines_are_refused_with_the_figures(small_model):
-    bench = Bench(small_model, fp16="nan", fp32="scaled")
+    tensorrt = FakeTensorRt(small_model, fp16="nan", fp32="scaled")
     for _ in range(2):
         with pytest.raises(InputError, match=r"fp16 .* not finite.* fp32 .* off by 1\.20%"):
-            bench.best()
-    bench.faults["fp16"] = "good"
-    assert bench.best(retry=True).startswith("fp16")
+            tensorrt.fastest()
+    tensorrt.faults["fp16"] = "good"
+    assert tensorrt.fastest(retry=True).startswith("fp16")
 
 
 def test_a_build_that_failed_is_tried_again(small_model):
-    bench = Bench(small_model, fp16="no memory")
-    assert bench.best().startswith("fp32")
-    bench.faults["fp16"] = "good"
-    assert bench.best().startswith("fp16")
+    tensorrt = FakeTensorRt(small_model, fp16="no memory")
+    assert tensorrt.fastest().startswith("fp32")
+    tensorrt.faults["fp16"] = "good"
+    assert tensorrt.fastest().startswith("fp16")
 
 
 @pytest.mark.parametrize("plan", [b"scaled", b"nan", b"from another GPU"])
 @pytest.mark.parametrize("gpu", ["Orin", ANY_GPU])
 def test_a_cached_engine_is_verified_and_replaced(small_model, plan, gpu):
-    bench = Bench(small_model)
-    bench.entry(gpu).write(Stored(plan))
-    assert bench.best().startswith("fp16")
-    assert bench.entry().read().plan == b"good"
+    tensorrt = FakeTensorRt(small_model)
+    tensorrt.entry(gpu).write(CachedEngine(plan))
+    assert tensorrt.fastest().startswith("fp16")
+    assert tensorrt.entry().read().plan == b"good"
 
 
 def test_an_engine_built_without_a_gpu_is_found(small_model):
-    bench = Bench(small_model)
-    bench.entry(ANY_GPU).write(Stored(b"good"))
-    assert bench.best().startswith("fp16")
-    assert bench.builds == []
+    tensorrt = FakeTensorRt(small_model)
+    tensorrt.entry(ANY_GPU).write(CachedEngine(b"good"))
+    assert tensorrt.fastest().startswith("fp16")
+    assert tensorrt.builds == []
 
 
 @given(st.data())
 def test_a_damaged_entry_never_yields_other_bytes(small_model, data):
-    entry = Bench(small_model).entry()
-    entry.write(Stored(b"an\nengine" * 20))
+    entry = FakeTensorRt(small_model).entry()
+    entry.write(CachedEngine(b"an\nengine" * 20))
     content = bytearray(entry.path.read_bytes())
     position = data.draw(st.integers(0, len(content) - 1))
     content[position:] = data.draw(st.binary(max_size=1)) + content[position + 1 :] * data.draw(st.booleans())
@@ -139,26 +140,26 @@ def test_a_damaged_entry_never_yields_other_bytes(small_model, data):
 
 
 def test_of_two_that_start_together_one_builds(small_model):
-    bench, results = Bench(small_model), []
-    threads = [threading.Thread(target=lambda: results.append(bench.best())) for _ in range(2)]
+    tensorrt, results = FakeTensorRt(small_model), []
+    threads = [threading.Thread(target=lambda: results.append(tensorrt.fastest())) for _ in range(2)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
     assert len(results) == 2
-    assert bench.builds == ["fp16"]
+    assert tensorrt.builds == ["fp16"]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(small_model, cache):
     cache.write_text("a file where the folder should be")
-    bench = Bench(small_model)
-    assert bench.best().startswith("fp16")
-    assert "XDG_CACHE_HOME" in bench.news[-1]
+    tensorrt = FakeTensorRt(small_model)
+    assert tensorrt.fastest().startswith("fp16")
+    assert "XDG_CACHE_HOME" in tensorrt.reports[-1]
 
 
 def test_a_named_engine_file_is_verified(small_model, tmp_path):
-    bench = Bench(small_model)
+    tensorrt = FakeTensorRt(small_model)
     (tmp_path / "a.engine").write_bytes(b"scaled")
     with pytest.raises(InputError, match=r"a\.engine is refused: depth is off by 1\.20%"):
-        Engines(bench.request, bench.toolchain).from_file(tmp_path / "a.engine")
-    assert bench.builds == []
+        EngineLoader(tensorrt.request, tensorrt.factory).from_file(tmp_path / "a.engine")
+    assert tensorrt.builds == []

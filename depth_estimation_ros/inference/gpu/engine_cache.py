@@ -17,7 +17,7 @@ ANY_GPU = "any"  # TensorRT-RTX builds without a GPU, for all of them
 
 
 @dataclass(frozen=True)
-class Stored:
+class CachedEngine:
     """An engine, or else why the one that was built here is not to be built again."""
 
     plan: bytes = b""
@@ -39,21 +39,21 @@ class CacheEntry:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "depth_estimation_ros")
         self.path = folder / f"{size}-{precision}-{_digest(json.dumps(self._key).encode())[:20]}.entry"
 
-    def read(self) -> Stored:
+    def read(self) -> CachedEngine:
         """Empty if the entry is missing, stale or damaged. TensorRT may crash on a damaged engine."""
         with contextlib.suppress(OSError):
             header, _, plan = self.path.read_bytes().partition(b"\n")
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 fields = json.loads(header)
                 if fields["key"] == self._key and fields["sha256"] == _digest(plan):
-                    return Stored(plan, str(fields["refusal"]))
-        return Stored()
+                    return CachedEngine(plan, str(fields["refusal"]))
+        return CachedEngine()
 
-    def write(self, stored: Stored) -> bool:
+    def write(self, cached: CachedEngine) -> bool:
         """A robot with a full or read-only disk still gets its depth."""
-        header = {"key": self._key, "sha256": _digest(stored.plan), "refusal": stored.refusal}
+        header = {"key": self._key, "sha256": _digest(cached.plan), "refusal": cached.refusal}
         try:
-            write_bytes(self.path, json.dumps(header).encode(), b"\n", stored.plan)
+            write_bytes(self.path, json.dumps(header).encode(), b"\n", cached.plan)
         except OSError as error:
             self._request.report(
                 f"Cannot keep the engine in {self.path.parent} ({error.strerror}), so every start will "

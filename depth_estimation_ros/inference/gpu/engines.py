@@ -1,25 +1,28 @@
-"""From a model to an engine that has proved itself on this GPU: from the cache, or newly built."""
+"""Finds or builds a TensorRT engine, and verifies it against the CPU before anything uses it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...errors import InputError
 from ..backends import Request, Runner
-from ..verification import Reference, precisions
-from .engine_cache import ANY_GPU, CacheEntry, Stored
-
-
-class UnusableEngineError(InputError):
-    """This engine is at fault, and another might work."""
+from ..verification import Reference, RefusedError
+from .engine_cache import ANY_GPU, CachedEngine, CacheEntry
+from .precisions import load_fastest_precision
 
 
 @dataclass(frozen=True)
-class Toolchain:
-    version: str
+class EngineFactory:
+    """How engines are built and started with one TensorRT version on one GPU.
+
+    A plan is TensorRT's word for an engine in serialized form.
+    """
+
+    tensorrt_version: str
     gpu: str
-    build: Callable[[str], bytes]  # from a precision
-    open: Callable[[bytes, str], Runner]  # from an engine and its label
+    build: Callable[[str], bytes]  # takes a precision, and returns a plan
+    start: Callable[[bytes, str], Runner]  # takes a plan, and a label for the runner's description
 
 
 @dataclass(frozen=True)
@@ -28,66 +31,67 @@ class Engine:
     runner: Runner
 
 
-class Engines:
-    def __init__(self, request: Request, toolchain: Toolchain) -> None:
+class EngineLoader:
+    """Returns only engines that have just passed the check against the CPU."""
+
+    def __init__(self, request: Request, factory: EngineFactory) -> None:
         self._request = request
-        self._toolchain = toolchain
+        self._factory = factory
         self._reference = Reference(request)
 
     def from_file(self, path: Path) -> Engine:
         try:
-            return self._prove(path.read_bytes(), path.name)
+            return self._start_verified(path.read_bytes(), path.name)
         except OSError as error:
             raise InputError(f"Cannot read the engine {path}: {error.strerror}. Check the path.") from None
-        except UnusableEngineError as error:
+        except RefusedError as error:
             raise InputError(
                 f"The engine {path} is refused: {error}. Build it for this model, camera size and quality "
                 "with 'mono-depth engine', or unset 'engine'."
             ) from None
 
-    def best(self, retry: bool = False) -> Engine:
-        """With `retry`, a precision that was refused earlier is built again."""
-        refusals = []
-        for precision in precisions(self._request):
-            try:
-                return self._at(precision, retry)
-            except UnusableEngineError as error:
-                refusals.append(f"The {precision} engine is refused: {error}.")
-                self._request.report(refusals[-1])
-        raise InputError(
-            f"{' '.join(refusals)} Use another back end or TensorRT version than {self._toolchain.version}; "
-            "'mono-depth engine' tries again."
-        )
+    def fastest(self, retry: bool = False) -> Engine:
+        """The engine of the fastest precision that passes, from the cache or newly built.
 
-    def _at(self, precision: str, retry: bool) -> Engine:
-        request, toolchain = self._request, self._toolchain
-        entry, portable = (
-            CacheEntry(request, precision, toolchain.version, gpu) for gpu in (toolchain.gpu, ANY_GPU)
+        A precision whose engine failed the check on an earlier start is skipped, unless `retry` is set.
+        """
+        remedy = (
+            f"Use another back end, or a version other than {self._factory.tensorrt_version}. "
+            "To try again with this one, run 'mono-depth engine'."
+        )
+        load = partial(self._cached_or_built, retry=retry)
+        return load_fastest_precision(self._request, load, "engine", remedy)
+
+    def _cached_or_built(self, precision: str, retry: bool) -> Engine:
+        request, factory = self._request, self._factory
+        entry, entry_for_any_gpu = (
+            CacheEntry(request, precision, factory.tensorrt_version, gpu) for gpu in (factory.gpu, ANY_GPU)
         )
         with entry.locked():
-            stored = entry.read()
-            if stored.refusal and not retry:
-                raise UnusableEngineError(stored.refusal)
-            if plan := stored.plan or portable.read().plan:
+            cached = entry.read()
+            if cached.refusal and not retry:
+                raise RefusedError(cached.refusal)
+            if plan := cached.plan or entry_for_any_gpu.read().plan:
                 try:
-                    return self._prove(plan, precision)
-                except UnusableEngineError as error:
-                    request.report(f"The cached {precision} engine is of no use: {error}.")
+                    return self._start_verified(plan, precision)
+                except RefusedError as error:
+                    request.report(f"The cached {precision} engine cannot be used: {error}.")
             request.report(f"Building a {precision} TensorRT engine. This happens once, and takes minutes.")
             try:
-                plan = toolchain.build(precision)
-            except InputError as error:  # not remembered: the memory that it lacked may be free next time
-                raise UnusableEngineError(str(error).rstrip(".")) from None
-            engine = self._prove(plan, precision, entry)
-            entry.write(Stored(plan))
+                plan = factory.build(precision)
+            except InputError as error:
+                # A failed build is not cached, because the memory that it lacked may be free next time.
+                raise RefusedError(str(error).rstrip(".")) from None
+            engine = self._start_verified(plan, precision, record_refusal_in=entry)
+            entry.write(CachedEngine(plan))
             return engine
 
-    def _prove(self, plan: bytes, label: str, refusal_goes_to: CacheEntry | None = None) -> Engine:
-        runner = self._toolchain.open(plan, label)
-        parity = self._reference.compare(runner)
-        if not parity.passes:
-            if refusal_goes_to:
-                refusal_goes_to.write(Stored(refusal=str(parity)))
-            raise UnusableEngineError(str(parity))
-        runner.description += f", {parity}"
+    def _start_verified(self, plan: bytes, label: str, record_refusal_in: CacheEntry | None = None) -> Engine:
+        runner = self._factory.start(plan, label)
+        try:
+            self._reference.verify(runner)
+        except RefusedError as error:
+            if record_refusal_in:
+                record_refusal_in.write(CachedEngine(refusal=str(error)))
+            raise
         return Engine(plan, runner)

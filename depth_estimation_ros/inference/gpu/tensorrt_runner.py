@@ -8,22 +8,23 @@ import numpy as np
 
 from ..backends import Request, Runner, Tensors
 from ..runtime_imports import import_tensorrt, tensorrt_logger, tensorrt_version
+from ..verification import RefusedError
 from .cuda import CudaError, Gpu, GraphedCall, TensorShape
-from .engines import Engines, Toolchain, UnusableEngineError
+from .engines import EngineFactory, EngineLoader
 from .tensorrt_builder import build_engine
 
 
 def load(request: Request) -> Runner:
-    engines = engines_for(request)
+    loader = engine_loader(request)
     file = request.settings.engine
-    return (engines.from_file(Path(file).expanduser()) if file else engines.best()).runner
+    return (loader.from_file(Path(file).expanduser()) if file else loader.fastest()).runner
 
 
-def engines_for(request: Request) -> Engines:
+def engine_loader(request: Request) -> EngineLoader:
     gpu = Gpu()
     build = partial(build_engine, request.model, request.size)
-    return Engines(
-        request, Toolchain(tensorrt_version(), gpu.identity, build, partial(EngineRunner, gpu, request))
+    return EngineLoader(
+        request, EngineFactory(tensorrt_version(), gpu.identity, build, partial(EngineRunner, gpu, request))
     )
 
 
@@ -33,15 +34,15 @@ class EngineRunner:
         runtime = import_tensorrt().Runtime(tensorrt_logger())
         engine = runtime.deserialize_cuda_engine(plan)
         if engine is None:
-            raise UnusableEngineError("it is damaged, or made for another GPU or TensorRT version")
+            raise RefusedError("it is damaged, or made for another GPU or TensorRT version")
         model = request.model
         names = {engine.get_tensor_name(index) for index in range(engine.num_io_tensors)}
         if names != {*model.inputs, *model.outputs}:
-            raise UnusableEngineError("it is made from another model")
+            raise RefusedError("it is made from another model")
         inputs, outputs = (_shapes(engine, group) for group in (model.inputs, model.outputs))
         rows, columns = inputs["image"].shape[1:3]
         if (columns, rows) != request.size:
-            raise UnusableEngineError("it takes {}x{}, not {}x{}".format(columns, rows, *request.size))
+            raise RefusedError("it takes {}x{}, not {}x{}".format(columns, rows, *request.size))
         context = engine.create_execution_context()
         if context is None:
             raise CudaError("TensorRT could not start the engine. Free some memory on the GPU.")

@@ -1,21 +1,18 @@
-"""PyTorch on a GPU, for desktops without TensorRT."""
+"""Runs the model with PyTorch on a GPU, for desktops without TensorRT."""
 
-from ...errors import InputError
 from ..backends import Request, Runner
-from ..verification import Reference, precisions
+from ..verification import Reference
+from .precisions import load_fastest_precision
 
 
 def load(request: Request) -> Runner:
     from depth_estimation_training.networks.gpu_runner import GpuRunner
 
     reference = Reference(request)
-    refusals = []
-    for precision in precisions(request):
+
+    def load_verified(precision: str) -> Runner:
         runner = GpuRunner(request, precision)
-        parity = reference.compare(runner)
-        if parity.passes:
-            runner.description += f", {parity}"
-            return runner
-        refusals.append(f"torch in {precision} is refused: {parity}.")
-        request.report(refusals[-1])
-    raise InputError(f"{' '.join(refusals)} Use another back end.")
+        reference.verify(runner)
+        return runner
+
+    return load_fastest_precision(request, load_verified, "torch module", "Use another back end.")
