@@ -1,85 +1,124 @@
-"""Keeps a runner for the current input size, and bridges the minutes in which a GPU's is being made."""
+"""Keeps the runners for the current input size, and prepares GPU runners in the background."""
 
 import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 
 from ..errors import InputError
 from ..settings import Settings
 from .backends import GPU_BACKENDS, Request, Runner, load_runner, usable_backends
 from .model_file import ModelFile
 
+Size = tuple[int, int]
+
 
 class NotReadyError(InputError):
-    """The named back end is still being prepared."""
+    """The back end that the user named is still being prepared."""
+
+
+@dataclass
+class _Entry:
+    """What there is for one input size."""
+
+    runner: Runner | None = None
+    awaits_gpu: bool = False
+    gpu_status: str = ""  # the GPU runner's progress, or why it failed
 
 
 class RunnerCache:
-    """Waits for a GPU's runner, unless told to `never_wait`."""
+    """Call it with an input size, as (width, height), to get a runner for that size.
+
+    It keeps the runners for one size and for its transpose, because a camera that rolls alternates between
+    the two. Any other size drops both. A call waits for a GPU runner, unless `never_wait` has been called.
+    """
 
     def __init__(self, model: ModelFile, settings: Settings) -> None:
         backends = usable_backends(settings.backend, model)
+        self._model, self._settings = model, settings
         self._first_choice = backends[0]
-        self._on_gpu = [name for name in backends if name in GPU_BACKENDS]
-        self._on_cpu = [name for name in backends if name not in GPU_BACKENDS]
-        self._request = Request(model, (0, 0), settings, self._note)
-        self._runner: Runner | None = None
-        self._job: tuple[Request, Future[Runner]] | None = None
-        self._wants_gpu = False
-        self._gpu_news = ""
+        self._gpu_backends = [name for name in backends if name in GPU_BACKENDS]
+        self._cpu_backends = [name for name in backends if name not in GPU_BACKENDS]
+        self._entries: dict[Size, _Entry] = {}
+        self._latest = _Entry()
+        # Only one job runs at a time, so that a camera that keeps changing size cannot pile up builds.
+        self._gpu_job: tuple[Size, Future[Runner]] | None = None
         self._waits = True
         self._report: Callable[[str], object] = logging.getLogger(__name__).warning
 
     def never_wait(self, report: Callable[[str], object]) -> None:
-        """Meanwhile `auto` answers from the CPU, and a named back end raises `NotReadyError`."""
+        """Stop waiting for GPU runners, and send messages about their progress to `report`.
+
+        Until a GPU runner is ready, `auto` then uses the CPU, and a named back end raises `NotReadyError`.
+        """
         self._waits, self._report = False, report
 
     @property
     def description(self) -> str:
-        runner, news = self._runner, self._gpu_news
+        """Describes the runner for the latest size. This may be read from any thread."""
+        entry = self._latest
+        runner, status = entry.runner, entry.gpu_status
         if runner is None:
-            return news or f"{self._first_choice}, waiting for an image"
-        return f"{runner.description}; {news}" if news else runner.description
+            return status or f"{self._first_choice}, waiting for an image"
+        return f"{runner.description}; {status}" if status else runner.description
 
-    def __call__(self, size: tuple[int, int]) -> Runner:
-        if size != self._request.size:
-            self._runner = None  # frees its weights before the next are built
-            self._request = replace(self._request, size=size)
-            self._wants_gpu = bool(self._on_gpu)
-        if self._wants_gpu:
-            self._follow_job()
-        if self._runner is None:
-            if not self._on_cpu:
-                raise (NotReadyError if self._wants_gpu else InputError)(self._gpu_news)
-            self._runner = load_runner(self._on_cpu, self._request)
-        return self._runner
+    def __call__(self, size: Size) -> Runner:
+        entry = self._select(size)
+        self._collect_gpu_job()
+        if entry.awaits_gpu and self._gpu_job is None:
+            self._start_gpu_job(size)
+            self._collect_gpu_job()
+        if entry.runner is None:
+            if not self._cpu_backends:
+                raise (NotReadyError if entry.awaits_gpu else InputError)(entry.gpu_status)
+            entry.runner = load_runner(self._cpu_backends, self._request(size))
+        return entry.runner
 
-    def _follow_job(self) -> None:
-        """One job runs at a time, so that a camera that keeps changing size cannot pile up builds."""
-        if self._job is None:
-            self._gpu_news = f"Preparing {self._first_choice}."
-            self._job = (self._request, Future())
-            threading.Thread(target=self._work, args=self._job, name="prepare", daemon=True).start()
-        request, future = self._job
-        if not (self._waits or future.done()):
-            return
-        failure = future.exception()
-        self._job = None
-        if request.size == self._request.size:
-            self._wants_gpu = False
-            if failure:
-                self._note(f"{failure} Going on with the CPU." if self._on_cpu else str(failure))
-            else:
-                self._runner, self._gpu_news = future.result(), ""
+    def _select(self, size: Size) -> _Entry:
+        if size not in self._entries:
+            if size[::-1] not in self._entries:
+                self._entries = {}  # frees the old weights before the new ones are loaded
+            uses_gpu = bool(self._gpu_backends)
+            status = f"Preparing {self._first_choice}." if uses_gpu else ""
+            self._entries[size] = _Entry(awaits_gpu=uses_gpu, gpu_status=status)
+        self._latest = self._entries[size]
+        return self._latest
 
-    def _work(self, request: Request, future: "Future[Runner]") -> None:
+    def _request(self, size: Size) -> Request:
+        return Request(self._model, size, self._settings, partial(self._report_status, size))
+
+    def _start_gpu_job(self, size: Size) -> None:
+        self._gpu_job = (size, Future())
+        threading.Thread(target=self._load_on_gpu, args=self._gpu_job, name="prepare", daemon=True).start()
+
+    def _load_on_gpu(self, size: Size, future: "Future[Runner]") -> None:
         try:
-            future.set_result(load_runner(self._on_gpu, request))
+            future.set_result(load_runner(self._gpu_backends, self._request(size)))
         except InputError as error:
             future.set_exception(error)
 
-    def _note(self, news: str) -> None:
-        self._gpu_news = news
-        self._report(news)
+    def _collect_gpu_job(self) -> None:
+        """Store a finished job's outcome under the size that it was started for, if that is still kept."""
+        if self._gpu_job is None:
+            return
+        size, future = self._gpu_job
+        if not (self._waits or future.done()):
+            return
+        failure = future.exception()  # waits for the job to end
+        self._gpu_job = None
+        entry = self._entries.get(size)
+        if entry is None:
+            return
+        entry.awaits_gpu = False
+        if failure is None:
+            entry.runner, entry.gpu_status = future.result(), ""
+        else:
+            fallback = " Falling back to the CPU." if self._cpu_backends else ""
+            self._report_status(size, f"{failure}{fallback}")
+
+    def _report_status(self, size: Size, status: str) -> None:
+        if entry := self._entries.get(size):
+            entry.gpu_status = status
+        self._report(status)

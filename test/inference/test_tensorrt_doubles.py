@@ -107,7 +107,7 @@ def test_refused_engines_write_no_file_and_only_auto_goes_on(gpu, small_model, t
     assert "off by 3.00%" in result.stderr
     assert not (tmp_path / "a.engine").exists()
     assert python(ESTIMATE, small_model, "backend", "tensorrt").startswith("refused")
-    assert "Going on with the CPU" in python(ESTIMATE, small_model)
+    assert "Falling back to the CPU" in python(ESTIMATE, small_model)
 
 
 def test_an_engine_that_was_only_built_is_verified_when_loaded(gpu, small_model, tmp_path):
