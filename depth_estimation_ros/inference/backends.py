@@ -6,6 +6,8 @@ import importlib.util
 import logging
 import os
 import platform
+import shlex
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -62,7 +64,7 @@ def usable_backends(requested: str, model: ModelFile) -> list[str]:
             raise InputError(f"The back end {requested} cannot be used. {obstacle}")
         return [requested]
     if not cpu_backends():
-        raise InputError("No runtime for the CPU is installed. Run: pip install onnxruntime")
+        raise InputError(f"No runtime for the CPU is installed. Run: {install_command('onnxruntime')}")
     return [name for name in GPU_BACKENDS if not why_unusable(name, model)] + cpu_backends()
 
 
@@ -70,7 +72,7 @@ def why_unusable(backend: str, model: ModelFile) -> str:
     if backend == "tensorrt" and not any(map(_is_installed, TENSORRT_MODULES)):
         return NO_TENSORRT
     if backend != "tensorrt" and not _is_installed(backend):
-        return f"Run: pip install {backend}"
+        return f"It is not installed. Run: {install_command(backend)}"
     if backend == "torch" and not model.metadata.recipe:
         return "It runs only models from 'mono-depth train'. Use tensorrt or a CPU runtime."
     return NO_GPU if backend in GPU_BACKENDS and not has_gpu() else ""
@@ -102,6 +104,11 @@ def has_gpu() -> bool:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def install_command(package: str) -> str:
+    """Names this Python, because the node's virtual environment is usually not activated."""
+    return f"{shlex.quote(sys.executable)} -m pip install {package}"
 
 
 def _is_installed(module: str) -> bool:

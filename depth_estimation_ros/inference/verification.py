@@ -1,12 +1,13 @@
 """Holds a runner to the same model in float32 on the CPU. Some TensorRT versions build wrong engines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import InputError
-from .backends import Request, Runner, Tensors, cpu_backends, load_runner
+from .backends import Request, Runner, Tensors, cpu_backends, install_command, load_runner
+from .cpu.abort_guard import call_guarded, onnxruntime_may_abort
 from .probes import probes
 
 MAX_MEAN_ERROR = 0.01
@@ -46,13 +47,11 @@ class Parity:
 
 
 class Reference:
+    """The model's float32 outputs on the CPU, for `inputs` or else for the drawn test scenes."""
+
     def __init__(self, request: Request, inputs: Sequence[Tensors] = ()) -> None:
-        if not cpu_backends():
-            raise InputError("Checking a GPU needs a runtime for the CPU. Run: pip install onnxruntime")
-        runner = load_runner(
-            cpu_backends(), replace(request, settings=request.settings.changed(precision="fp32"))
-        )
-        self._cases = [(case, runner(case)) for case in inputs or probes(request)]
+        inputs = inputs or probes(request)
+        self._cases = list(zip(inputs, _fp32_outputs(request, inputs), strict=True))
         if not all(np.isfinite(values).all() for _, outputs in self._cases for values in outputs.values()):
             raise InputError("The model's output is not finite, even on the CPU. Export it again.")
 
@@ -70,6 +69,28 @@ class Reference:
         if not parity.passes:
             raise RefusedError(str(parity))
         runner.description += f", {parity}"
+
+
+def _fp32_outputs(request: Request, inputs: Sequence[Tensors]) -> list[Tensors]:
+    """Run the first CPU runtime that works, in a child process if it could abort."""
+    if not cpu_backends():
+        raise InputError(f"Checking a GPU needs a runtime for the CPU. Run: {install_command('onnxruntime')}")
+    # A new request, because the caller's `report` cannot be sent to a child.
+    request = Request(request.model, request.size, request.settings.changed(precision="fp32"))
+    failures = []
+    for backend in cpu_backends():
+        try:
+            if backend == "onnxruntime" and onnxruntime_may_abort():
+                return call_guarded(_run_all, backend, request, inputs)
+            return _run_all(backend, request, inputs)
+        except InputError as error:
+            failures.append(str(error))
+    raise InputError(f"Cannot compute the float32 reference on the CPU. {' '.join(failures)}")
+
+
+def _run_all(backend: str, request: Request, inputs: Sequence[Tensors]) -> list[Tensors]:
+    runner = load_runner([backend], request)
+    return [runner(case) for case in inputs]
 
 
 def _errors(actual: Tensors, expected: Tensors) -> tuple[float, float, float]:

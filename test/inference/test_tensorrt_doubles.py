@@ -1,8 +1,5 @@
 """The command, the runner and the node, on NVIDIA's real CUDA bindings over the stand-ins in doubles/."""
 
-import json
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,34 +8,6 @@ import pytest
 from support import BIN, difference
 
 from depth_estimation_ros import DepthEstimator
-
-pytest.importorskip("cuda.bindings")
-DOUBLES = Path(__file__).parents[1] / "doubles"
-
-
-@pytest.fixture(scope="module")
-def driver(tmp_path_factory):
-    if not shutil.which("cc"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs a C compiler")
-    folder = tmp_path_factory.mktemp("driver")
-    options = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", folder / "libcuda.so.1"]
-    subprocess.run(["cc", *options, DOUBLES / "libcuda.c", "-ldl"], check=True)
-    return folder
-
-
-@pytest.fixture
-def gpu(driver, monkeypatch, tmp_path):
-    """Gives child processes a GPU. Returns a function that sets TensorRT's faults."""
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(driver), prepend=os.pathsep)
-    monkeypatch.setenv("PYTHONPATH", str(DOUBLES), prepend=os.pathsep)
-    log = tmp_path / "builds"
-    log.touch()
-
-    def configure(**options):
-        monkeypatch.setenv("FAKE_TENSORRT", json.dumps({"log": str(log), **options}))
-        return lambda: [json.loads(line) for line in log.read_text().splitlines()]
-
-    return configure
 
 
 def engine(model, *options):

@@ -3,12 +3,14 @@
 from ..backends import Request, Tensors
 from ..graphs.static import static_graph
 from ..runtime_imports import import_onnxruntime
+from .abort_guard import require_onnxruntime_starts
 from .int8 import int8_plan
 
 
 class CpuRunner:
     def __init__(self, request: Request) -> None:
         model = request.model
+        require_onnxruntime_starts()
         runtime = import_onnxruntime()
         # Its int8 convolutions need their outputs' ranges too, and convolutions are a tenth of the work.
         plan = int8_plan(request, ("MatMul",))

@@ -1,15 +1,11 @@
 """Builds a TensorRT engine from a model file. That takes a process of its own."""
 
-import atexit
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import onnx
 
-from ...errors import InputError, explain
+from ...errors import InputError
+from ..child_process import CrashError, call_in_child
 from ..graphs.folding import folded
 from ..graphs.fp16 import body_nodes, with_fp16_body
 from ..graphs.static import static_graph
@@ -20,21 +16,11 @@ _FIRST_FULLY_TYPED = (10, 12)
 
 
 def build_engine(model: ModelFile, size: tuple[int, int], precision: str) -> bytes:
-    """A child can be stopped mid-build, can crash alone, and gives all its memory back."""
-    with tempfile.TemporaryDirectory() as folder:
-        plan = Path(folder, "engine")
-        command = [sys.executable, "-m", __name__, model.path, model.digest, *map(str, size), precision, plan]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:  # type: ignore[arg-type]
-            atexit.register(child.kill)
-            said = child.communicate()[0].decode(errors="replace").strip()
-            atexit.unregister(child.kill)
-        if child.returncode < 0:
-            raise InputError(
-                f"TensorRT's builder ended with signal {-child.returncode}. Free some memory, or add swap."
-            )
-        if child.returncode:
-            raise InputError(" ".join(said.splitlines()[-4:]))
-        return plan.read_bytes()
+    """Build in a child process, which can be stopped at any time, crashes alone, and frees all its memory."""
+    try:
+        return call_in_child(_build_here, model, size, precision)
+    except CrashError as crash:
+        raise InputError(f"TensorRT's builder {crash}. Free some memory, or add swap.") from None
 
 
 def engine_graph(model: ModelFile, size: tuple[int, int], fp16_body: bool) -> onnx.ModelProto:
@@ -74,17 +60,3 @@ def _allow_half_in_body(trt: Any, network: Any, config: Any, graph: onnx.GraphPr
         if layer.name in exact and layer.get_output(0).dtype == trt.float32:
             layer.precision = trt.float32
             layer.set_output_type(0, trt.float32)
-
-
-def _main(path: str, digest: str, width: str, height: str, precision: str, out: str) -> None:
-    try:
-        model = ModelFile.open(path)
-        if model.digest != digest:
-            raise InputError(f"{path} has changed since it was opened. Restart to use the new model.")
-        Path(out).write_bytes(_build_here(model, (int(width), int(height)), precision))
-    except Exception as error:  # the parent shows the last lines
-        sys.exit(explain(error))
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

@@ -3,12 +3,15 @@
 import importlib.util
 import itertools
 import statistics
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ...errors import InputError
 from ...estimator import DepthEstimator
 from ...inference.backends import thread_count
+from ...inference.cpu.abort_guard import require_onnxruntime_starts
 from ...inference.graphs.static import static_graph
 from ...inference.runtime_imports import import_onnxruntime
 from ...settings import Settings
@@ -56,8 +59,13 @@ def python_figures(subject: Subject) -> Figures:
         "python_with_navigation_ms": lambda: median_ms(navigate, 5),
     }
     if importlib.util.find_spec("onnxruntime"):
-        session = _stock_session(subject)
-        stages["stock_onnxruntime_ms"] = lambda: median_ms(lambda: session.run(None, subject.inputs), 3, 1)
+        try:
+            session = _stock_session(subject)
+        except InputError as error:
+            yield "stock_onnxruntime_ms", f"not timed: {error}"
+        else:
+            run_stock = partial(session.run, None, subject.inputs)
+            stages["stock_onnxruntime_ms"] = lambda: median_ms(run_stock, 3, 1)
     # In turns, so that a drift in the machine's speed falls on all alike.
     rounds = [{name: stage() for name, stage in stages.items()} for _ in range(max(1, count // 10))]
     times = {name: statistics.median(turn[name] for turn in rounds) for name in stages}
@@ -69,6 +77,7 @@ def python_figures(subject: Subject) -> Figures:
 
 def _stock_session(subject: Subject) -> Any:
     """Our graph in float32, at a fixed size."""
+    require_onnxruntime_starts()
     runtime = import_onnxruntime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = thread_count(subject.settings)
