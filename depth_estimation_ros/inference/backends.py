@@ -1,4 +1,4 @@
-"""Runtimes for a model file, behind one contract. Each is imported only when it is used."""
+"""Chooses a back end, and loads it as a `Runner`. A back end's runtime is imported only when it is used."""
 
 import ctypes
 import importlib
@@ -30,18 +30,18 @@ class Runner(Protocol):
     description: str
 
     def __call__(self, inputs: Tensors) -> Tensors:
-        """The caller owns the arrays that come back."""
+        """Run the model. The returned arrays belong to the caller: a later call does not overwrite them."""
         ...
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a back end's module is given. Its `load` returns a `Runner`."""
+    """The argument of each back end's `load` function, which returns a `Runner`."""
 
     model: ModelFile
-    size: tuple[int, int]
+    size: tuple[int, int]  # the width and height of the network's input
     settings: Settings
-    report: Callable[[str], object] = logging.getLogger(__name__).warning
+    report: Callable[[str], object] = logging.getLogger(__name__).warning  # shows progress and warnings
 
     @property
     def threads(self) -> int:
@@ -53,15 +53,16 @@ def thread_count(settings: Settings) -> int:
 
 
 def cpu_backends() -> list[str]:
+    """The installed CPU back ends, fastest first."""
     by_speed = ["openvino", "onnxruntime"] if platform.machine() == "x86_64" else ["onnxruntime", "openvino"]
     return [name for name in by_speed if _is_installed(name)]
 
 
 def usable_backends(requested: str, model: ModelFile) -> list[str]:
-    """The runtimes to try, fastest first."""
+    """The back ends to try for a value of the `backend` setting, fastest first."""
     if requested != "auto":
-        if obstacle := why_unusable(requested, model):
-            raise InputError(f"The back end {requested} cannot be used. {obstacle}")
+        if reason := why_unusable(requested, model):
+            raise InputError(f"The back end {requested} cannot be used. {reason}")
         return [requested]
     if not cpu_backends():
         raise InputError(f"No runtime for the CPU is installed. Run: {install_command('onnxruntime')}")
@@ -69,6 +70,7 @@ def usable_backends(requested: str, model: ModelFile) -> list[str]:
 
 
 def why_unusable(backend: str, model: ModelFile) -> str:
+    """The reason, as a sentence for the user. It is empty if the back end can be used."""
     if backend == "tensorrt" and not any(map(_is_installed, TENSORRT_MODULES)):
         return NO_TENSORRT
     if backend != "tensorrt" and not _is_installed(backend):
@@ -79,7 +81,7 @@ def why_unusable(backend: str, model: ModelFile) -> str:
 
 
 def load_runner(backends: Sequence[str], request: Request) -> Runner:
-    """The first of `backends` that works."""
+    """Load the first of `backends` that works. Its description says why any earlier ones failed."""
     failures = []
     for name in backends:
         module = f".gpu.{name}_runner" if name in GPU_BACKENDS else f".cpu.{name}_runner"

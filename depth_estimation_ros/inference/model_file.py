@@ -1,4 +1,4 @@
-"""A model file: the ONNX graph and metadata that join training to the robot. See docs/model-format.md."""
+"""A model file: the ONNX graph and metadata that training hands to the robot. See docs/model-format.md."""
 
 import hashlib
 import json
@@ -20,13 +20,13 @@ LENS_BLIND = "lens_blind"
 METADATA_KEY = "depth_estimation_ros"
 EMBEDDED = Path(__file__).parents[1] / "models" / "default.onnx"
 _MAX_BYTES = 2 << 30
-_REMEDY = "Give a file from 'mono-depth export', or no model for the embedded one."
+_REMEDY = "Give a file from 'mono-depth export', or leave the model unset to use the embedded one."
 
 
 @dataclass(frozen=True)
 class Metadata:
     # "metres": the graph is given the focal length, and its depth needs no further scale.
-    # "lens_blind": metres only through the lens that it was trained with.
+    # "lens_blind": it ignores the focal length, so its metres hold only for lenses like those in training.
     scale: str
     max_range: float
     size_multiple: int
@@ -36,9 +36,11 @@ class Metadata:
     activation_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def framing(self, camera: Camera, quality: str) -> Framing:
+        """How this camera's image is fitted into the network's input at this quality."""
         return Framing.choose(camera, self.quality_pixels[quality], self.size_multiple, self.output_stride)
 
     def attach(self, model: onnx.ModelProto) -> None:
+        """Store this metadata in `model`."""
         content = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
         onnx.helper.set_model_props(model, {METADATA_KEY: content})
 
@@ -64,6 +66,7 @@ class ModelFile:
         return "plane" in self.inputs
 
     def feed(self, image: Pixels, framing: Framing, mount: Mount | None) -> dict[str, Array]:
+        """The inputs that this model takes, by name, as a batch of one."""
         offered = {
             "image": framing.image_input(image),
             "intrinsics": intrinsics_input(framing.content),
@@ -72,7 +75,7 @@ class ModelFile:
         return {name: offered[name][None] for name in self.inputs}
 
     def graph(self) -> onnx.ModelProto:
-        """A fresh copy, read again so that a running node does not hold the weights twice."""
+        """Read the graph from disk again. It is not kept, so that a node does not hold the weights twice."""
         model, digest = _read(self.path)
         if digest != self.digest:
             raise InputError(f"{self.path} has changed since it was opened. Restart to use the new model.")
@@ -98,7 +101,9 @@ def _metadata(model: onnx.ModelProto, path: Path) -> Metadata:
         version = content.pop("format_version")
         metadata = Metadata(**content) if version == FORMAT_VERSION else None
     except (KeyError, TypeError, ValueError, AttributeError):
-        raise InputError(f"The model {path} does not say how to read its output. {_REMEDY}") from None
+        raise InputError(
+            f"The model {path} lacks the metadata that says how to read its output. {_REMEDY}"
+        ) from None
     if metadata is None:
         raise InputError(
             f"The model {path} has format {version}, and this release reads format {FORMAT_VERSION}. "

@@ -1,4 +1,4 @@
-"""Inputs on which to check a runner. They are drawn, because no photograph ships with the node."""
+"""Test scenes for checking a runner. They are synthetic, because no photograph ships with the node."""
 
 import cv2
 import numpy as np
@@ -9,11 +9,12 @@ from ..geometry.mount import Mount
 from .backends import Request, Tensors
 from .network_inputs import Framing
 
+# The field of view in degrees, the mount, and whether the network is told the mount.
 _VIEWS = ((60.0, Mount(1.2, 0.25), False), (95.0, Mount(0.2, 0.1, 0.05), True), (70.0, Mount(0.6, 0.5), True))
 
 
 def probes(request: Request) -> list[Tensors]:
-    """Rooms that differ in lens and mount, so that a runner that ignores an input cannot pass."""
+    """Model inputs for three rooms. Lens and mount vary, so a runner that ignores an input cannot pass."""
     rng = np.random.default_rng(0)
     inputs = []
     for field_of_view, mount, is_mount_given in _VIEWS:
@@ -24,7 +25,7 @@ def probes(request: Request) -> list[Tensors]:
 
 
 def _room(camera: Camera, mount: Mount, rng: np.random.Generator) -> Pixels:
-    """A tiled floor and a wall, with boxes before it."""
+    """Draw a tiled floor and a wall, with three boxes in front of the wall."""
     forward, left, up = (camera.along(axis) for axis in mount.floor_from_optical)
     to_floor = mount.height / np.maximum(-up, 1e-6)
     depth = np.minimum(to_floor, 4.0 / np.maximum(forward, 1e-6))

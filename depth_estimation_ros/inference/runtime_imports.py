@@ -1,4 +1,4 @@
-"""Imports the runtimes. Those for the CPU would by default send telemetry and write ids."""
+"""Imports the runtimes. It turns off the CPU runtimes' telemetry, which also writes identifiers to disk."""
 
 import functools
 import importlib
@@ -23,7 +23,7 @@ def import_onnxruntime() -> Any:
 
 
 def import_openvino() -> Any:
-    # OpenVINO reports its own import from its model converter, which is optional and which we never use.
+    # OpenVINO's model converter sends telemetry when it is imported. It is optional and unused, so hide it.
     with _ONE_IMPORT_AT_A_TIME:
         if "openvino" in sys.modules:
             return importlib.import_module("openvino")
@@ -35,7 +35,7 @@ def import_openvino() -> Any:
 
 
 def import_tensorrt() -> Any:
-    """TensorRT, or else TensorRT-RTX."""
+    """Import TensorRT, or TensorRT-RTX if only that is installed."""
     for name in filter(importlib.util.find_spec, TENSORRT_MODULES):
         trt = importlib.import_module(name)
         if name == "tensorrt" and release_of(trt) < (10, 3):
@@ -45,6 +45,7 @@ def import_tensorrt() -> Any:
 
 
 def release_of(trt: Any) -> tuple[int, ...]:
+    """The major and minor version."""
     return tuple(map(int, trt.__version__.split(".")[:2]))
 
 
@@ -55,6 +56,6 @@ def tensorrt_version() -> str:
 
 @functools.cache
 def tensorrt_logger() -> Any:
-    """TensorRT keeps the first logger that it is given, for the life of the process."""
+    """The one logger. TensorRT keeps using the first that it is given, for the life of the process."""
     trt = import_tensorrt()
     return trt.Logger(trt.Logger.ERROR)

@@ -1,4 +1,7 @@
-"""Holds a runner to the same model in float32 on the CPU. Some TensorRT versions build wrong engines."""
+"""Compares a runner's output with that of the same model in float32 on the CPU.
+
+Every GPU runner must pass, because some TensorRT versions build engines that are silently wrong.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +14,8 @@ from .cpu.abort_guard import call_guarded, onnxruntime_may_abort
 from .probes import probes
 
 MAX_MEAN_ERROR = 0.01
-# A wrong patch the size of an obstacle would vanish in the mean.
+# The worst pixels have a limit of their own, because a wrong patch the size of an obstacle
+# hardly moves the mean.
 _WORST_SHARE, _MAX_WORST_ERROR = 0.005, 0.1
 _ROUNDS = 5
 
@@ -22,11 +26,14 @@ class RefusedError(InputError):
 
 @dataclass(frozen=True)
 class Parity:
-    """Each figure is the worst over all inputs and rounds. Inf: output that is not finite, or misshapen."""
+    """How far a runner is from the reference. Each error is the largest over all inputs and rounds.
 
-    depth_mean: float
-    depth_worst: float
-    other_mean: float
+    All three are infinite if an output is missing, is not finite, or has the wrong shape.
+    """
+
+    depth_mean: float  # the mean relative error of depth
+    depth_worst: float  # the relative error that the worst 0.5 % of pixels exceed
+    other_mean: float  # the mean absolute error of the worst other output
 
     @property
     def passes(self) -> bool:
@@ -47,7 +54,7 @@ class Parity:
 
 
 class Reference:
-    """The model's float32 outputs on the CPU, for `inputs` or else for the drawn test scenes."""
+    """The model's float32 outputs on the CPU, for `inputs` or else for the synthetic test scenes."""
 
     def __init__(self, request: Request, inputs: Sequence[Tensors] = ()) -> None:
         inputs = inputs or probes(request)
@@ -56,10 +63,11 @@ class Reference:
             raise InputError("The model's output is not finite, even on the CPU. Export it again.")
 
     def mean_error(self, runner: Runner) -> float:
+        """The mean relative error of depth, over one run of each input."""
         return float(np.mean([_errors(runner(case), expected)[0] for case, expected in self._cases]))
 
     def compare(self, runner: Runner) -> Parity:
-        """Inputs alternate and repeat, because a faulty engine may be right once, or keep an old answer."""
+        """Cycle through the inputs, because a faulty engine may be right once, or repeat an old answer."""
         errors = [_errors(runner(case), expected) for _ in range(_ROUNDS) for case, expected in self._cases]
         return Parity(*map(float, np.max(errors, axis=0)))
 

@@ -1,4 +1,4 @@
-"""Makes, ahead of time, the engine that the node would make on its first image."""
+"""Builds, ahead of time, the TensorRT engine that the node would otherwise build on its first image."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -22,12 +22,12 @@ def make_engine(
     verify: bool,
     report: Callable[[str], object],
 ) -> str:
-    """Returns what was made."""
+    """Cache the engine, also write it to `out` if that is given, and return a summary for the user."""
     model = ModelFile.open(settings.model)
-    # Only the view's shape sets the network's input, so any lens will do.
+    # The network's input size depends on the image's aspect ratio and not on the lens, so any lens will do.
     camera = Rectifier(Camera.from_fov(*camera_size, 60), settings.decimation).camera
     request = Request(model, model.metadata.framing(camera, settings.quality).input_size, settings, report)
-    plan, description = _proved(request) if verify else _unproved(request, needs_cache=out is None)
+    plan, description = _verified(request) if verify else _unverified(request, needs_cache=out is None)
     if out:
         write_bytes(out, plan)
     return "{}, {}x{}, {:.1f} MB.".format(description, *request.size, len(plan) / 1e6) + (
@@ -35,8 +35,9 @@ def make_engine(
     )
 
 
-def _proved(request: Request) -> tuple[bytes, str]:
-    tensorrt_version()  # its absence is the likelier cause, and has another remedy
+def _verified(request: Request) -> tuple[bytes, str]:
+    # Look for TensorRT before the GPU: it is the more likely one to be missing, and has a different remedy.
+    tensorrt_version()
     if not has_gpu():
         raise InputError(f"{NO_GPU} With TensorRT-RTX, --no-verify builds without one.")
     from ..inference.gpu.tensorrt_runner import engine_loader
@@ -45,7 +46,7 @@ def _proved(request: Request) -> tuple[bytes, str]:
     return engine.plan, engine.runner.description
 
 
-def _unproved(request: Request, needs_cache: bool) -> tuple[bytes, str]:
+def _unverified(request: Request, needs_cache: bool) -> tuple[bytes, str]:
     version, precision, gpu = tensorrt_version(), request.settings.precision, ANY_GPU
     if has_gpu():
         from ..inference.gpu.cuda import Gpu

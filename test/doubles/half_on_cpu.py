@@ -1,4 +1,4 @@
-"""Runs a float16 graph on a CPU with float16's rounding and overflow after every node.
+"""Runs an fp16 graph on a CPU, with fp16's rounding and overflow after every node.
 
 ONNX Runtime by itself would compute the whole graph in float32.
 """
@@ -20,7 +20,7 @@ def half_session(model):
     for node in graph.node:
         nodes.append(node)
         for index, name in enumerate(node.output):
-            if name.endswith(".half"):
+            if name.endswith(".fp16"):
                 node.output[index] = f"{name}.exact"
                 if node.op_type == "Cast":
                     node.attribute[0].i = TensorProto.FLOAT

@@ -72,7 +72,7 @@ class Builder:
 
     def build_serialized_network(self, network, config):
         assert not (network.is_typed and config.flags)
-        precision = "fp16" if "FP16" in config.flags or b".half" in network.content else "fp32"
+        precision = "fp16" if "FP16" in config.flags or b".fp16" in network.content else "fp32"
         if "log" in _OPTIONS:
             exact = [layer.name for layer in network.layers if layer.precision is not None]
             entry = {"precision": precision, "typed": network.is_typed, "exact": exact, "pid": os.getpid()}

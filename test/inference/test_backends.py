@@ -99,11 +99,11 @@ def test_the_two_parts_of_a_split_graph_give_what_the_whole_does(photo):
         static_graph(model.graph(), framing.input_size),
         model.feed(photo.image, framing, photo.mount),
     )
-    seam = head_input(whole.graph)
+    boundary = head_input(whole.graph)
 
     def run(graph, given):
         session = import_onnxruntime().InferenceSession(graph.SerializeToString())
         return session.run(None, {entry.name: given[entry.name] for entry in graph.graph.input})
 
-    body, head = split(whole, seam)
-    assert np.allclose(run(head, feed | {seam: run(body, feed)[0]}), run(whole, feed), atol=1e-3)
+    body, head = split(whole, boundary)
+    assert np.allclose(run(head, feed | {boundary: run(body, feed)[0]}), run(whole, feed), atol=1e-3)

@@ -66,7 +66,7 @@ def tensorrt_names(before_11):
     for file in ("gpu/tensorrt_builder.py", "gpu/tensorrt_runner.py", "runtime_imports.py"):
         for definition in ast.parse((ROOT / "depth_estimation_ros/inference" / file).read_text()).body:
             name = getattr(definition, "name", "")
-            if name != "import_onnxruntime" and (before_11 or name != "_allow_half_in_body"):
+            if name != "import_onnxruntime" and (before_11 or name != "_allow_fp16_in_body"):
                 attributes = (node for node in ast.walk(definition) if isinstance(node, ast.Attribute))
                 names |= {node.attr for node in attributes if re.match(owners, ast.unparse(node.value))}
     return {name for name in names if not name.startswith("__")} - {"split"}

@@ -1,4 +1,4 @@
-"""What this CPU can do with int8."""
+"""Decides how a model is run in int8 on this CPU."""
 
 import platform
 from pathlib import Path
@@ -13,6 +13,7 @@ def int8_plan(request: Request, operators: tuple[str, ...]) -> Int8Plan:
 
 
 def _products_may_saturate() -> bool:
+    """Whether this is an x86 CPU without the VNNI instructions."""
     if platform.machine().lower() not in ("x86_64", "amd64"):
         return False
     flags = Path("/proc/cpuinfo")

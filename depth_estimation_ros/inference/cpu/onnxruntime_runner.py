@@ -12,15 +12,16 @@ class CpuRunner:
         model = request.model
         require_onnxruntime_starts()
         runtime = import_onnxruntime()
-        # Its int8 convolutions need their outputs' ranges too, and convolutions are a tenth of the work.
+        # Convolutions stay in float32. They are a tenth of the work, and to run them in int8 ONNX Runtime
+        # would need the ranges of their outputs too.
         plan = int8_plan(request, ("MatMul",))
         options = runtime.SessionOptions()
         options.intra_op_num_threads = request.threads
         options.log_severity_level = 3
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between frames
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # sleep between frames
         graph = static_graph(model.graph(), request.size, plan).SerializeToString()
-        # That fusion turns each MatMul into a float Gemm before the int8 kernels are matched.
+        # MatMulAddFusion would turn each MatMul into a float Gemm before the int8 kernels are chosen.
         self._session = runtime.InferenceSession(
             graph, options, ["CPUExecutionProvider"], disabled_optimizers=["MatMulAddFusion"]
         )

@@ -18,18 +18,22 @@ class CpuRunner:
         plan = int8_plan(request, ("MatMul", "Conv"))
         graph = static_graph(request.model.graph(), request.size, plan)
         self.description = f"openvino {plan.precision}"
-        # Between int8 layers bfloat16 loses nothing more. In the head it would put steps of 1 % in the depth.
-        seam = head_input(graph.graph) if plan.activation_ranges and _has_bfloat16(self._core) else None
-        if seam is None:
+        # Between int8 layers, bfloat16 costs no further accuracy. In the head it would round depth to steps
+        # of 1 %, so the graph is split and the head runs in float32.
+        boundary = head_input(graph.graph) if plan.activation_ranges and _has_bfloat16(self._core) else None
+        if boundary is None:
             self._stages = [self._stage(graph, "f32", {})]
         else:
-            body, head = split(graph, seam)
+            body, head = split(graph, boundary)
             first = self._stage(body, "bf16", {})
-            self._stages = [first, self._stage(head, "f32", {seam: first[0].get_output_tensor()})]
+            self._stages = [first, self._stage(head, "f32", {boundary: first[0].get_output_tensor()})]
             self.description += " and bf16"
 
     def _stage(self, graph: onnx.ModelProto, precision: str, bound: dict[str, Any]) -> tuple[Any, list[str]]:
-        """An infer request that reads the `bound` tensors in place, and the names of its other inputs."""
+        """Compile a graph, and return its infer request and the names of the inputs that a call must give.
+
+        The inputs in `bound` are an earlier stage's output tensors, which are read without a copy.
+        """
         model = self._core.read_model(graph.SerializeToString())
         if bound:
             model.reshape({name: list(tensor.shape) for name, tensor in bound.items()})
@@ -37,7 +41,8 @@ class CpuRunner:
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": self._threads,
             "INFERENCE_PRECISION_HINT": precision,
-            # A robot shares its cores: a pinned thread waits for its own while another stands idle.
+            # Other programs share a robot's cores. A pinned thread would wait for its own core even
+            # while another is idle.
             "ENABLE_CPU_PINNING": False,
         }
         request = self._core.compile_model(model, "CPU", options).create_infer_request()

@@ -1,4 +1,4 @@
-"""Pinned buffers, one stream and a CUDA graph, through the driver's API. Every result is checked."""
+"""Runs GPU work with pinned buffers, one stream and a CUDA graph, through the CUDA driver's API."""
 
 import contextlib
 import ctypes
@@ -13,7 +13,7 @@ from cuda.bindings import driver
 from ...errors import InputError
 from ..backends import Tensors
 
-_ALIGNMENT = 256  # what TensorRT asks of each tensor's address
+_ALIGNMENT = 256  # TensorRT needs each tensor's address to be a multiple of this
 
 
 class CudaError(InputError):
@@ -21,6 +21,7 @@ class CudaError(InputError):
 
 
 def _checked(function: Any, *arguments: Any) -> Any:
+    """Call a driver function, and return its result or raise `CudaError`."""
     status, *values = function(*arguments)
     if status != driver.CUresult.CUDA_SUCCESS:
         raise CudaError(
@@ -47,19 +48,19 @@ class Gpu:
                 attributes.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
             )
         )
-        # Every Orin has the same name, whatever its size.
+        # The name alone is not enough: every Jetson Orin reports the same one, whatever its size.
         self.identity = f"{self.name}, sm {major}.{minor}, {processors} multiprocessors"
         self._context = _checked(driver.cuDevicePrimaryCtxRetain, device)
         self.make_current()
 
     def make_current(self) -> None:
-        """A context belongs to a thread, and frames come on another thread than the one that loads."""
+        """Bind the CUDA context to this thread. Engines are loaded on one thread and run on another."""
         _checked(driver.cuCtxSetCurrent, self._context)
 
 
 class TensorShape(NamedTuple):
     shape: tuple[int, ...]
-    dtype: "np.dtype[Any]"  # numpy 1.21, as on JetPack 6, cannot evaluate this
+    dtype: "np.dtype[Any]"  # quoted because numpy 1.21, as on JetPack 6, cannot subscript dtype
 
     @property
     def padded_bytes(self) -> int:
@@ -86,7 +87,7 @@ class _Block:
 
 
 class GraphedCall:
-    """Copy in, compute and copy out, as one launch.
+    """Copies the inputs to the GPU, computes, and copies the outputs back, as one launch of a CUDA graph.
 
     `enqueue` is given the tensors' device addresses and the stream, and puts its work on that stream.
     """
@@ -101,14 +102,14 @@ class GraphedCall:
         gpu.make_current()
         self._gpu, self._enqueue = gpu, enqueue
         cleanup = contextlib.ExitStack()
-        # At exit a frame may still be in flight, and the driver frees everything anyway.
+        # Nothing is freed at exit: a frame may still be running then, and the driver frees it all anyway.
         weakref.finalize(self, _release, gpu, cleanup, enqueue).atexit = False
         self._inputs, self._outputs = _Block(inputs, cleanup), _Block(outputs, cleanup)
         self._stream = _checked(driver.cuStreamCreate, int(driver.CUstream_flags.CU_STREAM_NON_BLOCKING))
         cleanup.callback(_checked, driver.cuStreamDestroy, self._stream)
         for array in self._inputs.arrays.values():
             array.fill(1)
-        # The first run loads kernels and allocates, which a capture forbids.
+        # Run once before capturing, because a first run loads kernels and allocates, which a capture forbids.
         self._submit()
         _checked(driver.cuStreamSynchronize, self._stream)
         self._graph = self._capture(cleanup)
@@ -135,7 +136,7 @@ class GraphedCall:
         _checked(driver.cuMemcpyDtoHAsync, outputs.host, outputs.device, outputs.size, stream)
 
     def _capture(self, cleanup: contextlib.ExitStack) -> Any:
-        """None if the work cannot be captured, which only costs time."""
+        """Record the work as a CUDA graph. If that fails, return None: calls still work, but more slowly."""
         mode = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
         _checked(driver.cuStreamBeginCapture, self._stream, mode)
         with contextlib.suppress(CudaError), contextlib.ExitStack() as recorded:
@@ -151,6 +152,6 @@ class GraphedCall:
 
 
 def _release(gpu: Gpu, cleanup: contextlib.ExitStack, enqueue: object) -> None:
-    """Holds `enqueue`, and so its engine, until the graph that refers to it is gone."""
+    """Free the GPU's resources. `enqueue` is passed only to keep its engine alive until the graph is gone."""
     gpu.make_current()
     cleanup.close()

@@ -1,4 +1,4 @@
-"""Engines on disk. docs/model-format.md gives the format of an entry."""
+"""Keeps TensorRT engines on disk. docs/model-format.md gives the format of an entry."""
 
 import contextlib
 import fcntl
@@ -13,18 +13,20 @@ from ...files import write_bytes
 from ..backends import Request
 
 FORMAT_VERSION = 1
-ANY_GPU = "any"  # TensorRT-RTX builds without a GPU, for all of them
+ANY_GPU = "any"  # the key of an engine that TensorRT-RTX built without a GPU, which runs on any
 
 
 @dataclass(frozen=True)
 class CachedEngine:
-    """An engine, or else why the one that was built here is not to be built again."""
+    """Either a serialized engine, or the reason why the engine that was built here failed its check."""
 
     plan: bytes = b""
     refusal: str = ""
 
 
 class CacheEntry:
+    """The cache's file for one model, input size, precision, TensorRT version and GPU."""
+
     def __init__(self, request: Request, precision: str, tensorrt: str, gpu: str) -> None:
         self._request = request
         size = "{}x{}".format(*request.size)
@@ -40,7 +42,7 @@ class CacheEntry:
         self.path = folder / f"{size}-{precision}-{_digest(json.dumps(self._key).encode())[:20]}.entry"
 
     def read(self) -> CachedEngine:
-        """Empty if the entry is missing, stale or damaged. TensorRT may crash on a damaged engine."""
+        """A missing, stale or damaged entry reads as empty, since a damaged engine may crash TensorRT."""
         with contextlib.suppress(OSError):
             header, _, plan = self.path.read_bytes().partition(b"\n")
             with contextlib.suppress(ValueError, KeyError, TypeError):
@@ -50,7 +52,7 @@ class CacheEntry:
         return CachedEngine()
 
     def write(self, cached: CachedEngine) -> bool:
-        """A robot with a full or read-only disk still gets its depth."""
+        """Return whether it was written. A full or read-only disk gives a warning, not an error."""
         header = {"key": self._key, "sha256": _digest(cached.plan), "refusal": cached.refusal}
         try:
             write_bytes(self.path, json.dumps(header).encode(), b"\n", cached.plan)
@@ -64,9 +66,12 @@ class CacheEntry:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Of two nodes that start together, one builds. The lock ends with its process, however that dies."""
+        """Lock the entry, so that of two nodes that start together only one builds the engine.
+
+        The lock is released when its process ends, even in a crash.
+        """
         with contextlib.ExitStack() as held:
-            with contextlib.suppress(OSError):  # where no lock can be made, no entry can be either
+            with contextlib.suppress(OSError):  # an unwritable folder has no entry to protect
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 lock = held.enter_context(self.path.with_suffix(".lock").open("a"))
                 try:

@@ -1,4 +1,4 @@
-"""Builds a TensorRT engine from a model file. That takes a process of its own."""
+"""Builds a TensorRT engine from a model file."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..graphs.static import static_graph
 from ..model_file import ModelFile
 from ..runtime_imports import import_tensorrt, release_of, tensorrt_logger
 
+# From this release on, TensorRT fully supports strong typing, which takes each precision from the graph.
 _FIRST_FULLY_TYPED = (10, 12)
 
 
@@ -24,9 +25,10 @@ def build_engine(model: ModelFile, size: tuple[int, int], precision: str) -> byt
 
 
 def engine_graph(model: ModelFile, size: tuple[int, int], fp16_body: bool) -> onnx.ModelProto:
+    """The graph that TensorRT is given."""
     graph = folded(static_graph(model.graph(), size))
     for index, node in enumerate(graph.graph.node):
-        node.name = f"{node.op_type}_{index}"  # layers are found by these, so they must be unique
+        node.name = f"{node.op_type}_{index}"  # layers are looked up by name, so names must be unique
     return with_fp16_body(graph) if fp16_body else graph
 
 
@@ -40,23 +42,23 @@ def _build_here(model: ModelFile, size: tuple[int, int], precision: str) -> byte
     if not parser.parse(graph.SerializeToString()):
         raise InputError(f"TensorRT cannot read the model: {parser.get_error(0)}. Try another back end.")
     config = builder.create_builder_config()
-    # TF32 has the ten bits of float16, which the conversion to metres must be spared.
+    # TF32 has the same 10-bit mantissa as fp16, which is too coarse for the conversion to metres.
     config.clear_flag(trt.BuilderFlag.TF32)
     if precision == "fp16" and not is_typed:
-        _allow_half_in_body(trt, network, config, graph.graph)
+        _allow_fp16_in_body(trt, network, config, graph.graph)
     plan = builder.build_serialized_network(network, config)
     if plan is None:
         raise InputError("TensorRT could not build the engine. Free some memory, or try another back end.")
     return bytes(plan)
 
 
-def _allow_half_in_body(trt: Any, network: Any, config: Any, graph: onnx.GraphProto) -> None:
-    """Before 10.12, precision is a flag of the builder and a request on each layer."""
+def _allow_fp16_in_body(trt: Any, network: Any, config: Any, graph: onnx.GraphProto) -> None:
+    """Without strong typing, allow fp16 everywhere, then ask for float32 on each layer outside the body."""
     config.set_flag(trt.BuilderFlag.FP16)
     config.set_flag(trt.BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
-    exact = {node.name for node in graph.node if node.op_type != "Cast"} - body_nodes(graph)
+    in_fp32 = {node.name for node in graph.node if node.op_type != "Cast"} - body_nodes(graph)
     for index in range(network.num_layers):
         layer = network.get_layer(index)
-        if layer.name in exact and layer.get_output(0).dtype == trt.float32:
+        if layer.name in in_fp32 and layer.get_output(0).dtype == trt.float32:
             layer.precision = trt.float32
             layer.set_output_type(0, trt.float32)

@@ -1,4 +1,4 @@
-"""TensorRT 10.3 to 11, and TensorRT-RTX. It needs no torch."""
+"""Runs the model with TensorRT 10.3 to 11, or with TensorRT-RTX. It needs no torch."""
 
 from functools import partial
 from pathlib import Path
@@ -66,7 +66,7 @@ def _shapes(engine: Any, names: tuple[str, ...]) -> dict[str, TensorShape]:
 
 
 def _enqueue(context: Any, owners: object, addresses: dict[str, int], stream: int) -> None:
-    """`owners` must outlive the context."""
+    """Queue one run. `owners` only keeps the engine and the runtime alive for as long as their context."""
     bound = all(context.set_tensor_address(name, address) for name, address in addresses.items())
     if not (bound and context.execute_async_v3(stream)):
         raise CudaError("TensorRT could not run the engine. Its own message is in the log.")

@@ -1,4 +1,4 @@
-"""Works out, once, everything in a static graph that no input changes."""
+"""Constant folding: precomputes every tensor of a static graph that does not depend on an input."""
 
 from collections.abc import Mapping
 
@@ -15,9 +15,10 @@ _MAX_SHAPE_LENGTH = 16
 
 
 def folded(model: onnx.ModelProto) -> onnx.ModelProto:
-    """`model` with no arithmetic on shapes or position embeddings left, and with every tensor's type.
+    """A copy of `model` in which shapes and position embeddings are constants, and every tensor has a type.
 
-    TensorRT has no cubic resize, and the less an old version must fold, the less it can get wrong.
+    TensorRT lacks the cubic resize that position embeddings need. Folding here also leaves less for an old
+    version to get wrong.
     """
     graph, opset = model.graph, model.opset_import[0].version
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -61,7 +62,7 @@ def _evaluate(node: onnx.NodeProto, constants: Mapping[str, Array], opset: int) 
 
 
 def _resize(node: onnx.NodeProto, planes: Array, shape: Array) -> Array:
-    """OpenCV samples as torch does, and ONNX's own evaluator would take minutes."""
+    """Resize with OpenCV, which samples as torch does. ONNX's own evaluator would take minutes."""
     (mode,) = (entry.s for entry in node.attribute if entry.name == "mode")
     size = (int(shape[-1]), int(shape[-2]))
     return np.stack([cv2.resize(plane, size, interpolation=_INTERPOLATIONS[mode]) for plane in planes[0]])[

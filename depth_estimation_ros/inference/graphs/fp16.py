@@ -1,4 +1,7 @@
-"""Puts a graph's body in float16. Geometry before it, and the conversion to metres after it, stay float32."""
+"""Converts a graph's body, which is its large layers and everything between them, to fp16.
+
+The geometry before the body, and the conversion to metres after it, stay in float32.
+"""
 
 import math
 
@@ -34,7 +37,7 @@ def body_nodes(graph: onnx.GraphProto) -> set[str]:
 
 
 def with_fp16_body(model: onnx.ModelProto) -> onnx.ModelProto:
-    """`model` must be `folded`, which gives its tensors' types."""
+    """`model` must come from `folded`, which records the type of every tensor."""
     graph = model.graph
     body = body_nodes(graph)
     constants = {tensor.name: tensor for tensor in graph.initializer}
@@ -46,8 +49,9 @@ def with_fp16_body(model: onnx.ModelProto) -> onnx.ModelProto:
     available = {*constants, *(entry.name for entry in graph.input)}
     nodes = []
 
-    def provide(name: str, in_half: bool) -> str:
-        wanted, other = (_half(name), name) if in_half else (name, _half(name))
+    def provide(name: str, in_fp16: bool) -> str:
+        """The name of this tensor in the wanted precision. It is converted the first time it is needed."""
+        wanted, other = (_fp16_name(name), name) if in_fp16 else (name, _fp16_name(name))
         if wanted not in available:
             available.add(wanted)
             if name in constants:
@@ -55,17 +59,17 @@ def with_fp16_body(model: onnx.ModelProto) -> onnx.ModelProto:
                 values = numpy_helper.to_array(constants[name]).clip(-limit, limit).astype(np.float16)
                 constants[wanted] = numpy_helper.from_array(np.asarray(values), wanted)
             else:
-                kind = TensorProto.FLOAT16 if in_half else TensorProto.FLOAT
+                kind = TensorProto.FLOAT16 if in_fp16 else TensorProto.FLOAT
                 nodes.append(helper.make_node("Cast", [other], [wanted], f"{wanted}.cast", to=kind))
         return wanted
 
     for node in graph.node:
-        in_half = node.name in body
+        in_fp16 = node.name in body
         for position, name in enumerate(node.input):
             if name in floats:
                 is_scale = node.op_type == "Resize" and position > 0  # always float32 in ONNX
-                node.input[position] = provide(name, in_half and not is_scale)
-        node.output[:] = [_half(name) if in_half and name in floats else name for name in node.output]
+                node.input[position] = provide(name, in_fp16 and not is_scale)
+        node.output[:] = [_fp16_name(name) if in_fp16 and name in floats else name for name in node.output]
         available.update(node.output)
         nodes.append(node)
     for entry in graph.output:
@@ -75,5 +79,5 @@ def with_fp16_body(model: onnx.ModelProto) -> onnx.ModelProto:
     return helper.make_model(mixed, opset_imports=model.opset_import, ir_version=model.ir_version)
 
 
-def _half(name: str) -> str:
-    return f"{name}.half"
+def _fp16_name(name: str) -> str:
+    return f"{name}.fp16"

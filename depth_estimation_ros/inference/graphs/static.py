@@ -1,4 +1,4 @@
-"""Derives a back end's static graph from the one graph in a model file."""
+"""Turns a model file's graph into a static one, which has a fixed input size and float32 or int8 layers."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -9,12 +9,14 @@ from onnx import helper, numpy_helper
 
 from ...arrays import Array
 
-# Smaller layers stay in float32: they cost little, and are the most sensitive.
+# Smaller layers stay in float32: they take little time, and are the most sensitive to rounding.
 MIN_LARGE_WEIGHTS = 4000
 
 
 @dataclass(frozen=True)
 class Int8Plan:
+    """A layer runs in int8 if its type is in `operators` and its input has an activation range."""
+
     activation_ranges: Mapping[str, tuple[float, float]]
     operators: Collection[str]
     # Without VNNI, x86 adds pairs of products in 16 bits, which full-range weights overflow.
@@ -84,6 +86,7 @@ def stored_weights(graph: onnx.GraphProto) -> dict[str, Weight]:
 def _weight_nodes(
     name: str, weight: Weight, in_int8: bool, seven_bits: bool, added: dict[str, Array]
 ) -> list[onnx.NodeProto]:
+    """The nodes that provide a weight. The constants that it needs are put in `added`."""
     if not in_int8:
         added[name] = weight.as_float()
         return []
@@ -100,6 +103,7 @@ def _weight_nodes(
 
 
 def _rounding_nodes(name: str, bounds: tuple[float, float], added: dict[str, Array]) -> list[onnx.NodeProto]:
+    """The nodes that round an activation to 8 bits, unless an earlier layer has already added them."""
     step_name, zero_name = f"{name}.step", f"{name}.zero"
     if step_name in added:
         return []

@@ -1,4 +1,4 @@
-"""Which versions are here, and how true and how fast each back end is on this machine."""
+"""Lists the installed versions, and measures each back end's error and speed on this machine."""
 
 import itertools
 import platform
@@ -36,7 +36,7 @@ def versions() -> Figures:
 
 
 def backend_figures(footage: Footage, settings: Settings) -> Generator[tuple[str, Any], None, str]:
-    """Returns the back end that the node would take."""
+    """Yield each back end's figures, then return the name of the one that the node would use."""
     model, count = ModelFile.open(settings.model), min(footage.length, 50)
     names = usable_backends(settings.backend, model)
     if settings.backend == "auto":

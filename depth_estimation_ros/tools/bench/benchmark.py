@@ -1,4 +1,7 @@
-"""Times the product, and the Python peer's frame on the same machine. docs/speed.md gives the method."""
+"""Runs the benchmark's parts, and compares them with a baseline on the same machine.
+
+The baseline is the work that another Python depth node does for each frame. docs/speed.md gives the method.
+"""
 
 import importlib.util
 import multiprocessing
@@ -11,11 +14,11 @@ import cv2
 from ...settings import Settings
 from .backends import backend_figures, versions
 from .footage import Footage
-from .in_python import Subject, python_figures
+from .in_python import WarmEstimator, python_figures
 from .stopwatch import Figures, median_ms
 from .through_commands import command_figures
 
-# Each part that talks to the node, and its figures that are held against the baseline.
+# The parts that talk to the node. Each maps a time to the name of the baseline's ratio to that time.
 _OVER_TOPICS = {
     "topics": {"topics_ms": "times_faster_than_baseline"},
     "profile": {"profile_topics_ms": "profile_times_faster_than_baseline"},
@@ -31,13 +34,13 @@ _OVER_TOPICS = {
 def benchmark(footage: Footage, settings: Settings, parts: Collection[str]) -> Figures:
     cv2.setNumThreads(1)  # as in the node
     yield from versions()
-    # By name, since under `auto` the node would answer from the CPU while it loads an engine.
+    # Name the back end, because with `auto` the node would answer from the CPU while it loads an engine.
     settings = settings.changed(backend=(yield from backend_figures(footage, settings)))
-    subject = Subject(footage, settings)
+    warm = WarmEstimator(footage, settings)
     if "python" in parts:
-        yield from python_figures(subject)
+        yield from python_figures(warm)
     if "python" in parts or "topics" in parts:
-        yield from _baseline_figures(subject)
+        yield from _baseline_figures(warm)
     over_topics = [part for part in _OVER_TOPICS if part in parts]
     if importlib.util.find_spec("rclpy"):
         for part in over_topics:
@@ -49,14 +52,14 @@ def benchmark(footage: Footage, settings: Settings, parts: Collection[str]) -> F
         if _has_baseline():
             yield "baseline_ms", _baseline_ms(footage)
     if "commands" in parts:
-        yield from command_figures(subject)
+        yield from command_figures(warm)
 
 
 def _beside_baseline(part: str, footage: Footage, settings: Settings) -> Figures:
     """The baseline is timed just before and after, because a machine's speed drifts."""
     ratios = _OVER_TOPICS[part] if _has_baseline() else {}
     before = _baseline_ms(footage) if ratios else 0.0
-    # Fast DDS reads its profile once in a process's life.
+    # Each part gets a new process, because Fast DDS reads its profile only once in a process's life.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         figures = process.submit(_topic_figures, part, footage, settings).result()
     yield from figures.items()
@@ -72,15 +75,15 @@ def _topic_figures(part: str, footage: Footage, settings: Settings) -> dict[str,
     return dict(topic_figures(part, footage, settings))
 
 
-def _baseline_figures(subject: Subject) -> Figures:
+def _baseline_figures(warm: WarmEstimator) -> Figures:
     if not _has_baseline():
         yield "baseline_ms", "not timed: install the [train] extra"
         return
     from depth_estimation_training.baseline import has_gpu
 
-    yield "baseline_at_our_input_size_ms", _baseline_ms(subject.footage, min(subject.input_size))
+    yield "baseline_at_our_input_size_ms", _baseline_ms(warm.footage, min(warm.input_size))
     if has_gpu():
-        yield "baseline_on_gpu_ms", _baseline_ms(subject.footage, device="cuda")
+        yield "baseline_on_gpu_ms", _baseline_ms(warm.footage, device="cuda")
 
 
 def _has_baseline() -> bool:
@@ -90,7 +93,7 @@ def _has_baseline() -> bool:
 def _baseline_ms(footage: Footage, short_side: int = 0, device: str = "cpu") -> float:
     from depth_estimation_training.baseline import peer_frame
 
-    cv2.setNumThreads(-1)  # as in the peer
+    cv2.setNumThreads(-1)  # OpenCV's default, which the baseline node keeps
     count = 30 if device == "cuda" else min(1 + footage.length // 100, 3)
     time = median_ms(lambda: peer_frame(footage.images[0], short_side, device), count, warm_up=1)
     cv2.setNumThreads(1)

@@ -1,4 +1,4 @@
-"""What the benchmark plays: a photograph, moving a little, in the forms that cameras send."""
+"""The benchmark's test video, and the encodings in which cameras send it."""
 
 import itertools
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ _FIELD_OF_VIEW = 62.0
 
 @dataclass(frozen=True)
 class Footage:
+    """A video of `length` frames, made by shifting one photograph a pixel at a time."""
+
     photo: Pixels
     mount: Mount
     size: tuple[int, int]
@@ -37,6 +39,7 @@ class Footage:
         return replace(self, size=(width, height))
 
     def play(self, length: int = 0) -> Iterator[Pixels]:
+        """The whole video, or `length` frames of it."""
         return itertools.islice(itertools.cycle(self.images), length or self.length)
 
 

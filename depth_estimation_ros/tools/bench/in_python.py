@@ -21,32 +21,32 @@ from .stopwatch import Figures, median_ms
 _MAX_FRAMES = 300
 
 
-class Subject:
-    """An estimator that has seen the footage, so that its network is compiled."""
+class WarmEstimator:
+    """An estimator that has already handled one frame, so that no timing includes compiling the network."""
 
     def __init__(self, footage: Footage, settings: Settings) -> None:
         self.footage, self.settings = footage, settings
         self.estimator = DepthEstimator(**vars(settings))
-        self.first = self.estimator.estimate(footage.images[0], footage.camera)
+        self.first_frame = self.estimator.estimate(footage.images[0], footage.camera)
         network = self.estimator.network
-        framing = network.model.metadata.framing(self.first.camera, settings.quality)
+        framing = network.model.metadata.framing(self.first_frame.camera, settings.quality)
         self.input_size = framing.input_size
-        self.inputs = network.model.feed(self.first.color, framing, None)
+        self.inputs = network.model.feed(self.first_frame.color, framing, None)
         self._runner = network.runner(self.input_size)
 
     def network_ms(self, count: int) -> float:
         return median_ms(lambda: self._runner(self.inputs), count)
 
 
-def python_figures(subject: Subject) -> Figures:
-    estimator, footage = subject.estimator, subject.footage
+def python_figures(warm: WarmEstimator) -> Figures:
+    estimator, footage = warm.estimator, warm.footage
     count, upcoming, camera = (
         min(footage.length, _MAX_FRAMES),
         itertools.cycle(footage.images),
         footage.camera,
     )
     bearings = np.linspace(-0.5, 0.5, 240)
-    wall = float(np.nanmedian(subject.first.depth)) * np.stack([bearings, 0 * bearings, np.ones(240)], 1)
+    wall = float(np.nanmedian(warm.first_frame.depth)) * np.stack([bearings, 0 * bearings, np.ones(240)], 1)
 
     def navigate() -> Any:
         frame = estimator.estimate(next(upcoming), camera, footage.mount, wall)
@@ -54,19 +54,19 @@ def python_figures(subject: Subject) -> Figures:
         return frame.cloud, obstacles and (obstacles.marking, obstacles.clearing, obstacles.scan)
 
     stages = {
-        "network_ms": lambda: subject.network_ms(5),
+        "network_ms": lambda: warm.network_ms(5),
         "python_ms": lambda: median_ms(lambda: estimator.estimate(next(upcoming), camera).cloud, 5),
         "python_with_navigation_ms": lambda: median_ms(navigate, 5),
     }
     if importlib.util.find_spec("onnxruntime"):
         try:
-            session = _stock_session(subject)
+            session = _stock_session(warm)
         except InputError as error:
             yield "stock_onnxruntime_ms", f"not timed: {error}"
         else:
-            run_stock = partial(session.run, None, subject.inputs)
+            run_stock = partial(session.run, None, warm.inputs)
             stages["stock_onnxruntime_ms"] = lambda: median_ms(run_stock, 3, 1)
-    # In turns, so that a drift in the machine's speed falls on all alike.
+    # The stages take turns, so that a drift in the machine's speed affects them all equally.
     rounds = [{name: stage() for name, stage in stages.items()} for _ in range(max(1, count // 10))]
     times = {name: statistics.median(turn[name] for turn in rounds) for name in stages}
     yield "backend", estimator.network.description
@@ -75,12 +75,13 @@ def python_figures(subject: Subject) -> Figures:
         yield "times_faster_than_stock_onnxruntime", stock_ms / times["network_ms"]
 
 
-def _stock_session(subject: Subject) -> Any:
-    """Our graph in float32, at a fixed size."""
+def _stock_session(warm: WarmEstimator) -> Any:
+    """The same model in plain ONNX Runtime, in float32 and at a fixed size, for comparison."""
     require_onnxruntime_starts()
     runtime = import_onnxruntime()
     options = runtime.SessionOptions()
-    options.intra_op_num_threads = thread_count(subject.settings)
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # or it slows the next stage
-    graph = static_graph(subject.estimator.network.model.graph(), subject.input_size)
+    options.intra_op_num_threads = thread_count(warm.settings)
+    # Its threads would otherwise keep spinning, and slow the stage that is timed next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    graph = static_graph(warm.estimator.network.model.graph(), warm.input_size)
     return runtime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])

@@ -19,7 +19,7 @@ from .stopwatch import Figures
 
 _TOPICS = ("depth/image", "depth/points")
 _NAVIGATION = tuple(topic for topic, output in OUTPUTS.items() if output.needs_mount)
-_WARM_UP, _TURN = 10, 10
+_WARM_UP_FRAMES, _FRAMES_PER_TURN = 10, 10
 _MAX_PACED_FRAMES = 1000
 
 
@@ -29,9 +29,9 @@ def topic_figures(part: str, footage: Footage, settings: Settings) -> Figures:
     if part == "profile":
         os.environ.update(profile_environment())
     parts = {
-        "topics": _stock,
-        "profile": _profile,
-        "1080p": _large,
+        "topics": _default_dds,
+        "profile": _shared_memory_dds,
+        "1080p": _full_hd,
         "outputs": _outputs,
         "encodings": _encodings,
     }
@@ -60,21 +60,22 @@ def _node(
 
 
 def _latency_ms(client: Client, footage: Footage, topics: Sequence[str] = _TOPICS) -> float:
-    one_at_a_time(client, footage.play(_WARM_UP), footage.camera, topics)
+    one_at_a_time(client, footage.play(_WARM_UP_FRAMES), footage.camera, topics)
     return one_at_a_time(client, footage.play(), footage.camera, topics).median_ms
 
 
 def _paced(client: Client, footage: Footage, hz: int, prefix: str) -> Figures:
+    """Send frames at a fixed rate, as a camera does, whether or not the node keeps up."""
     frames = footage.play(min(footage.length * hz // 30, _MAX_PACED_FRAMES))
     stream = at_rate(client, frames, footage.camera, _TOPICS, hz)
     yield from ((f"{prefix}_{hz}hz_{name}", value) for name, value in asdict(stream).items())
 
 
-def _stock(footage: Footage, settings: Settings) -> Figures:
+def _default_dds(footage: Footage, settings: Settings) -> Figures:
     started = time.perf_counter()
     with _node(footage, settings) as client:
         yield "first_depth_s", time.perf_counter() - started
-        one_at_a_time(client, footage.play(_WARM_UP), footage.camera, _TOPICS)
+        one_at_a_time(client, footage.play(_WARM_UP_FRAMES), footage.camera, _TOPICS)
         yield "resident_mb_at_start", resident_mb(client)
         yield "topics_ms", _latency_ms(client, footage)
         yield from _paced(client, footage, 30, "camera")
@@ -88,23 +89,23 @@ def _stock(footage: Footage, settings: Settings) -> Figures:
         yield "idle_percent_of_a_core", 100 * (cpu_seconds(client) - used) / (time.perf_counter() - started)
 
 
-def _profile(footage: Footage, settings: Settings) -> Figures:
+def _shared_memory_dds(footage: Footage, settings: Settings) -> Figures:
     with _node(footage, settings) as client:
         yield "profile_topics_ms", _latency_ms(client, footage)
         yield from _paced(client, footage, 30, "profile")
     with _node(footage, settings.changed(quality="fast")) as client:
-        one_at_a_time(client, footage.play(_WARM_UP), footage.camera, _TOPICS)
+        one_at_a_time(client, footage.play(_WARM_UP_FRAMES), footage.camera, _TOPICS)
         yield from _paced(client, footage, 60, "profile_fast")
 
 
-def _large(footage: Footage, settings: Settings) -> Figures:
+def _full_hd(footage: Footage, settings: Settings) -> Figures:
     with _node(footage, settings) as client:
         yield "1080p_topics_ms", _latency_ms(client, footage)
 
 
 def _outputs(footage: Footage, settings: Settings) -> Figures:
     outputs = ModelFile.open(settings.model).outputs
-    # Whether a model with no floor output finds the floor, and so gives obstacles, depends on the picture.
+    # A model with no floor output gives obstacles only for some pictures, so do not wait for them.
     navigation = _NAVIGATION if "floor" in outputs else ()
     everything = [topic for topic in offered_topics(outputs) if navigation or topic not in _NAVIGATION]
     with _node(footage, settings, mounted=True) as client:
@@ -127,13 +128,13 @@ def _encodings(footage: Footage, settings: Settings) -> Figures:
         "fisheye": ("rgb8", replace(pinhole, distortion=(0.05, 0.01, 0.0, 0.0), distortion_model=FISHEYE)),
     }
     pictures = {
-        name: [encode(image, encoding) for image in footage.play(_TURN)]
+        name: [encode(image, encoding) for image in footage.play(_FRAMES_PER_TURN)]
         for name, (encoding, _) in cases.items()
     }
     times: dict[str, list[float]] = {name: [] for name in cases}
     with _node(footage, settings) as raw, _node(footage, settings, encoding="jpeg") as compressed:
-        # In turns, so that a drift in the machine's speed falls on all alike.
-        for _ in range(max(1, footage.length // (3 * _TURN))):
+        # The cases take turns, so that a drift in the machine's speed affects them all equally.
+        for _ in range(max(1, footage.length // (3 * _FRAMES_PER_TURN))):
             for name, (encoding, camera) in cases.items():
                 client = compressed if encoding == "jpeg" else raw
                 times[name].append(one_at_a_time(client, pictures[name], camera, _TOPICS, encoding).median_ms)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-Figures = Iterator[tuple[str, Any]]
+Figures = Iterator[tuple[str, Any]]  # each measurement's name and value
 
 
 def median_ms(work: Callable[[], Any], count: int, warm_up: int = 2) -> float:

@@ -18,18 +18,18 @@ from ...recordings.datasets.frames_csv import write_csv
 from ...settings import NETWORK_SETTINGS
 from ..predict.results import write_camera
 from .footage import Footage
-from .in_python import Subject
+from .in_python import WarmEstimator
 from .stopwatch import Figures, median_ms
 
 _COMMAND = (sys.executable, "-c", "from depth_estimation_ros.cli.main import main; main()")
-_MAX_FRAMES = 200  # the bag that `predict` writes takes 6 MB for each
-_FEW_FRAMES = 4
+_MAX_FRAMES = 200  # the bag that `predict` writes takes 6 MB for each frame
+_FEW_FRAMES = 4  # a run this short is almost all start-up, which is subtracted from the long run
 
 
-def command_figures(subject: Subject) -> Figures:
+def command_figures(warm: WarmEstimator) -> Figures:
     yield "help_s", median_ms(lambda: _run("--help"), 5, warm_up=1) / 1000
-    footage, count = subject.footage, min(subject.footage.length, _MAX_FRAMES)
-    options = [f"--{name}={getattr(subject.settings, name)}" for name in NETWORK_SETTINGS]
+    footage, count = warm.footage, min(warm.footage.length, _MAX_FRAMES)
+    options = [f"--{name}={getattr(warm.settings, name)}" for name in NETWORK_SETTINGS]
     with tempfile.TemporaryDirectory() as scratch:
         lens, out, few, many = (Path(scratch, name) for name in ("camera.yaml", "out", "few", "many"))
         write_camera(lens, footage.camera)
@@ -41,7 +41,7 @@ def command_figures(subject: Subject) -> Figures:
             "evaluate": (["evaluate", "--data"], "frames.csv"),
         }
         for folder, length in ((few, _FEW_FRAMES), (many, count)):
-            _write_set(folder, footage, length, subject.first.millimetres)
+            _write_set(folder, footage, length, warm.first_frame.millimetres)
             _write_video(folder / "video.mp4", footage, length)
             if "predict_bag" in commands:
                 _write_bag(folder / "bag", footage, length)
@@ -50,7 +50,7 @@ def command_figures(subject: Subject) -> Figures:
             for folder in (few, many):
                 seconds.append(_run(*command, str(folder / source), *options))
                 shutil.rmtree(out, ignore_errors=True)
-                network_ms.append(subject.network_ms(count // 2))
+                network_ms.append(warm.network_ms(count // 2))
             frame_ms = 1000 * (seconds[1] - seconds[0]) / (count - _FEW_FRAMES)
             yield f"{name}_start_s", seconds[0]
             yield f"{name}_frame_ms", frame_ms
