@@ -1,4 +1,4 @@
-# Sourced by demo.sh and test.sh. `prepare EXTRAS [PIP ARGUMENTS]` makes .venv, with ROS in reach.
+# Sourced by demo.sh and test.sh. `prepare EXTRAS [PIP ARGUMENTS]` makes a .venv that can import ROS.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv

@@ -1,15 +1,36 @@
 #!/usr/bin/env bash
-# Installs every extra, then lints, checks types and tests. Arguments go to pytest.
+# Installs every extra, then lints, checks the import rules and the types, and runs the tests.
+#
+#   scripts/test.sh            all tests
+#   scripts/test.sh --quick    all but those marked slow; once installed, this needs no network
+#
+# Other arguments go to pytest. The tests run in two processes; "-n 0" runs them in one, as -s and --pdb need.
 set -eo pipefail
 source "$(dirname "$0")/environment.sh"
+
+tier=() arguments=()
+for argument in "$@"; do
+  if [[ $argument == --quick ]]; then
+    tier=(-m "not slow")
+  else
+    arguments+=("$argument")
+  fi
+done
+
 prepare demo,onnxruntime,render,tensorrt,test,train torch==2.13.0
 cd "$root"
 "$venv/bin/ruff" check .
 "$venv/bin/ruff" format --check .
+"$venv/bin/lint-imports"
 if "$venv/bin/python" -c 'import numpy, sys; sys.exit(numpy.lib.NumpyVersion(numpy.__version__) < "2.3.0")'; then
   "$venv/bin/python" -m mypy
 else
   echo "Types are not checked: that needs the stubs of numpy 2.3 or newer. Use Python 3.11 with no ROS sourced." >&2
 fi
-# A sourced ROS brings pytest plug-ins that were written for its own, older pytest.
-PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 exec "$venv/bin/python" -m pytest "$@"
+
+# A sourced ROS brings pytest plug-ins that were written for its own, older pytest, so only xdist is loaded.
+export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
+# Two processes fill two cores, so more threads in torch or numpy would only wait for each other.
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+# Work stealing mostly keeps a file's tests in one process, so that its costly fixtures are made once.
+exec "$venv/bin/python" -m pytest -p xdist -n 2 --dist worksteal "${tier[@]}" "${arguments[@]}"
