@@ -12,6 +12,7 @@ from support import ROOT
 pytest.importorskip("rclpy")
 from depth_estimation_ros.ros.messages import MESSAGES
 
+pytestmark = pytest.mark.slow
 PACKAGE = "depth_estimation_ros"
 PIP = (sys.executable, "-m", "pip", "--quiet")
 

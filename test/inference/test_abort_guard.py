@@ -82,6 +82,7 @@ def test_openvino_takes_over_as_the_message_promises(aborts, small_model, monkey
     assert aborts() == 2
 
 
+@pytest.mark.slow
 def test_on_arm_the_reference_is_right_and_leaves_onnxruntime_unloaded(arm, small_model):
     assert printed_by(CHECK_A_RUNNER, small_model, "onnxruntime") == ["False", "within 0.00% of the CPU"]
 
@@ -97,6 +98,7 @@ def test_x86_starts_no_child(small_model, monkeypatch):
     DepthEstimator(small_model, backend="onnxruntime").estimate(image, Camera.from_fov(64, 48, 60))
 
 
+@pytest.mark.slow
 def test_the_engine_command_says_what_to_do_and_blames_no_engine(aborts, gpu, small_model, cache):
     builds = gpu()
     # The stand-in TensorRT imports ONNX Runtime, so only a session may abort.

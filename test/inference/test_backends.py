@@ -16,7 +16,7 @@ from depth_estimation_ros.inference.model_file import EMBEDDED, ModelFile
 from depth_estimation_ros.inference.runtime_imports import import_onnxruntime
 
 
-@pytest.mark.parametrize("seven_bits", [False, True])
+@pytest.mark.parametrize("seven_bits", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("backend", ["openvino", "onnxruntime"])
 def test_int8_agrees_with_the_file_in_float(photo, backend, seven_bits, monkeypatch):
     if seven_bits:
@@ -50,6 +50,7 @@ def test_output_that_is_not_finite_fails_the_frame(photo, tmp_path):
         DepthEstimator(tmp_path / "broken.onnx", backend="onnxruntime").estimate(photo.image, photo.camera)
 
 
+@pytest.mark.slow
 def test_the_runtimes_write_no_ids_and_need_no_torch(tmp_path):
     script = """
 import sys, numpy as np
@@ -72,6 +73,7 @@ def test_fp32_turns_int8_off(photo):
     assert " fp32" in estimator.network.description
 
 
+@pytest.mark.slow
 def test_layers_that_int8_spoils_are_left_in_float(photo):
     from depth_estimation_training.export.quantization import trustworthy_ranges
 
@@ -86,12 +88,14 @@ def test_layers_that_int8_spoils_are_left_in_float(photo):
     assert len(kept) > 0.7 * len(ranges)
 
 
+@pytest.mark.slow
 def test_the_head_keeps_its_precision_when_the_body_is_in_bfloat16(photo):
     network = DepthEstimator(backend="openvino").network
     depth = network(photo.image, network.model.metadata.framing(photo.camera, "fast"), None).depth
     assert len(np.unique(depth)) > 0.9 * depth.size
 
 
+@pytest.mark.slow
 def test_the_two_parts_of_a_split_graph_give_what_the_whole_does(photo):
     model = ModelFile.open()
     framing = model.metadata.framing(photo.camera, "fast")

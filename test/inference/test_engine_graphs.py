@@ -25,16 +25,19 @@ without_gpu = pytest.mark.skipif(has_gpu(), reason="needs a machine with no GPU"
 
 @pytest.mark.parametrize("precision", ["fp16", "fp32"])
 @pytest.mark.parametrize("camera_size", ["640x480", "1280x720"])
+@pytest.mark.slow
 def test_the_embedded_model_builds(camera_size, precision, tmp_path):
     assert_builds("", camera_size, precision, tmp_path)
 
 
-def test_half_precision_agrees_on_real_images(data):
+@pytest.mark.slow
+def test_fp16_agrees_on_real_images(data):
     frames = [list_frames(data / name)[1].load() for name in ("nyu_test", "low_camera")]
     assert_half_agrees(ModelFile.open(), frames)
 
 
-def test_half_precision_passes_the_check_that_engines_face():
+@pytest.mark.slow
+def test_fp16_passes_the_check_that_engines_face():
     request = Request(ModelFile.open(), (256, 192), Settings())
     session = half_session(engine_graph(request.model, request.size, fp16_body=True))
     names = request.model.outputs
@@ -45,7 +48,8 @@ def test_half_precision_passes_the_check_that_engines_face():
     assert parity.depth_mean < 0.003
 
 
-def test_the_torch_module_in_half_precision_agrees(photo):
+@pytest.mark.slow
+def test_the_torch_module_in_fp16_agrees(photo):
     import torch
 
     from depth_estimation_training.networks.from_model_file import inference_network
@@ -73,6 +77,7 @@ def tensorrt_names(before_11):
 
 
 @pytest.mark.parametrize("version", ["10.3.0", "10.16.1.11", "11.4.0.106"])
+@pytest.mark.slow
 def test_the_names_that_we_call_are_in_the_bindings(version, tmp_path):
     wheel = ["--python-version", "3.10", "--only-binary", ":all:", "--platform", "manylinux_2_28_x86_64"]
     wheel += ["--platform", "manylinux_2_17_x86_64", f"tensorrt-cu12-bindings=={version}"]

@@ -8,12 +8,12 @@ import pytest
 from support import difference
 
 from depth_estimation_ros import DepthEstimator
-from depth_estimation_ros.inference.backends import Request, has_gpu, why_unusable
+from depth_estimation_ros.inference.backends import Request, cpu_backends, has_gpu, why_unusable
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.inference.verification import Reference
 from depth_estimation_ros.settings import Settings
 
-pytestmark = pytest.mark.skipif(not has_gpu(), reason="needs an NVIDIA GPU")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not has_gpu(), reason="needs an NVIDIA GPU")]
 
 # depth[i] = image[i] * gain[0], one thread for each pixel
 STAND_IN_KERNEL = b"""
@@ -80,8 +80,8 @@ def test_real_frames_agree_with_the_cpu(photo, backend, precision):
     from skimage import data
 
     model = ModelFile.open()
-    if obstacle := why_unusable(backend, model):
-        pytest.skip(obstacle)
+    if reason := why_unusable(backend, model):
+        pytest.skip(reason)
     framing = model.metadata.framing(photo.camera, "balanced")
     images = (photo.image, data.coffee(), data.stereo_motorcycle()[1])
     cases = [model.feed(image, framing, mount) for image in images for mount in (None, photo.mount)]
@@ -91,5 +91,8 @@ def test_real_frames_agree_with_the_cpu(photo, backend, precision):
     print(f"{runner.description}: real frames {parity}")
     assert precision in runner.description
     assert parity.depth_mean < 0.005
-    truth = np.where(photo.depth > 0, photo.depth, np.nan)
-    assert difference(estimator.estimate(photo.image, photo.camera, photo.mount).depth, truth) < 0.1
+    on_cpu = DepthEstimator(backend=cpu_backends()[0], precision="fp32")
+    depth, expected = (
+        one.estimate(photo.image, photo.camera, photo.mount).depth for one in (estimator, on_cpu)
+    )
+    assert difference(depth, expected) < 0.005

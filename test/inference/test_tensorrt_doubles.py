@@ -45,6 +45,7 @@ assert "torch" not in sys.modules
 """
 
 
+@pytest.mark.slow
 def test_the_command_builds_what_the_estimator_then_uses(gpu, small_model):
     builds = gpu()
     assert "fp16 on Stand-in GPU, within" in engine(small_model).stdout
@@ -54,6 +55,7 @@ def test_the_command_builds_what_the_estimator_then_uses(gpu, small_model):
     assert [(build["precision"], build["typed"]) for build in builds()] == [("fp16", True)]
 
 
+@pytest.mark.slow
 def test_an_old_tensorrt_gets_the_flag_and_keeps_the_head_exact(gpu, small_model):
     builds = gpu(version="10.3.0")
     assert engine(small_model).returncode == 0
@@ -62,6 +64,7 @@ def test_an_old_tensorrt_gets_the_flag_and_keeps_the_head_exact(gpu, small_model
     assert build["exact"] == ["Transpose_1", "Conv_4", "Exp_5", "Squeeze_6"]
 
 
+@pytest.mark.slow
 def test_a_builder_that_crashes_gives_way_to_fp32(gpu, small_model):
     gpu(fp16="crash")
     result = engine(small_model)
@@ -69,6 +72,7 @@ def test_a_builder_that_crashes_gives_way_to_fp32(gpu, small_model):
     assert "fp32 on" in result.stdout
 
 
+@pytest.mark.slow
 def test_refused_engines_write_no_file_and_only_auto_goes_on(gpu, small_model, tmp_path):
     gpu(fp16="nan", fp32="wrong")
     result = engine(small_model, "--out", tmp_path / "a.engine")
@@ -79,6 +83,7 @@ def test_refused_engines_write_no_file_and_only_auto_goes_on(gpu, small_model, t
     assert "Falling back to the CPU" in python(ESTIMATE, small_model)
 
 
+@pytest.mark.slow
 def test_an_engine_that_was_only_built_is_verified_when_loaded(gpu, small_model, tmp_path):
     gpu(fp16="wrong")
     assert engine(small_model, "--no-verify", "--out", tmp_path / "a.engine").returncode == 0
@@ -96,12 +101,14 @@ def test_an_engine_that_was_only_built_is_verified_when_loaded(gpu, small_model,
         ("cuGraphInstantiateWithFlags", "without a CUDA graph"),
     ],
 )
+@pytest.mark.slow
 def test_a_failing_cuda_call_is_named_and_leaks_nothing(gpu, small_model, monkeypatch, function, outcome):
     gpu()
     monkeypatch.setenv("FAKE_CUDA_FAILS", function)
     assert outcome in python(ESTIMATE, small_model, "backend", "tensorrt")
 
 
+@pytest.mark.slow
 def test_the_node_answers_from_the_cpu_while_it_builds(client, gpu, small_model, photo, tmp_path):
     from node_driver import floats
 
@@ -117,6 +124,7 @@ def test_the_node_answers_from_the_cpu_while_it_builds(client, gpu, small_model,
     assert 0 < difference(after, before) < 0.003
 
 
+@pytest.mark.slow
 def test_a_named_tensorrt_stays_silent_yet_alive_and_stops_mid_build(
     client, gpu, small_model, photo, tmp_path
 ):
@@ -132,6 +140,7 @@ def test_a_named_tensorrt_stays_silent_yet_alive_and_stops_mid_build(
 
 
 @pytest.mark.parametrize(("options", "reason"), [("ro", "Read-only"), ("size=4k", "No space")])
+@pytest.mark.slow
 def test_the_node_uses_an_engine_that_it_cannot_keep(client, gpu, small_model, photo, cache, options, reason):
     on_own_disk = (
         *("unshare", "--map-root-user", "--mount", "sh", "-c"),

@@ -1,7 +1,4 @@
-"""Whatever a driver or a file holds, our decoders give something usable, or an `InputError`.
-
-For a long run: pytest test/test_fuzzing.py --hypothesis-profile long
-"""
+"""Whatever a CameraInfo or a calibration file holds, it gives a usable camera or an `InputError`."""
 
 import contextlib
 import math
@@ -9,30 +6,19 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
-import pytest
+from fuzzing import NOISE, UINT32, edited
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support import CALIBRATION, ENCODINGS
+from support import CALIBRATION
 
 from depth_estimation_ros import Camera, InputError, Mount
 from depth_estimation_ros.geometry.calibration import Calibration
-from depth_estimation_ros.images.encodings import decode_message
 from depth_estimation_ros.images.rectifier import Rectifier
 from depth_estimation_ros.inference.network_inputs import Framing
-from depth_estimation_ros.messages.ranges import decode_depth, message_points
 
-NOISE = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
-UINT32 = st.integers(0, 170) | st.sampled_from([640, 480, 2**16, 2**31, 2**32 - 1])
-ODD = st.sampled_from([0.0, 1.0, -1.0, 1e-300, 1e30, 1e300, math.inf, math.nan]) | st.floats(
-    -2000, 2000, width=32
-)
-EDITS = st.lists(st.tuples(st.integers(0, 400), st.integers(0, 6), st.binary(max_size=4)), max_size=3)
-
-
-def edited(content, edits):
-    for start, length, insert in edits:
-        content = content[:start] + insert + content[start + length :]
-    return content
+# Hypothesis refuses to draw subnormal floats once ONNX Runtime has set this thread to flush them to zero.
+ORDINARY = st.floats(-2000, 2000, width=32, allow_subnormal=False)
+ODD = st.sampled_from([0.0, 1.0, -1.0, 1e-40, 1e-300, 1e30, 1e300, math.inf, math.nan]) | ORDINARY
 
 
 def around(values):
@@ -47,51 +33,6 @@ def check_usable(camera):
     framing = Framing.choose(rectifier.camera, 76800, 16, 2)
     assert framing.image_input(color).shape[:2] == framing.input_size[::-1]
     assert np.isfinite(framing.content.along(Mount(1).down)).all()
-
-
-@given(
-    st.sampled_from([*ENCODINGS, "32FC1", ""]),
-    st.integers(0, 40),
-    UINT32,
-    UINT32,
-    st.integers(-9, 9),
-    st.booleans(),
-)
-def test_raw_images(encoding, width, height, step, spare, big_endian):
-    data = bytes(min(max(0, step * height + spare), 1 << 16))
-    message = SimpleNamespace(
-        width=width, height=height, encoding=encoding, step=step, is_bigendian=big_endian, data=data
-    )
-    with contextlib.suppress(InputError):
-        pixels = decode_message(message)
-        assert (pixels.shape, pixels.dtype) == ((height, width, 3), np.uint8)
-    with contextlib.suppress(InputError):
-        assert decode_depth(message).shape == (height, width)
-
-
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".tiff", ".webp", ".ppm"])
-@given(edits=EDITS, from_end=st.booleans())
-def test_compressed_images(suffix, edits, from_end):
-    order = -1 if from_end else 1  # TIFF has its header last
-    data = edited(cv2.imencode(suffix, NOISE)[1].tobytes()[::order], edits)[::order]
-    with contextlib.suppress(InputError):
-        pixels = decode_message(SimpleNamespace(data=data))
-        assert (pixels.shape[2], pixels.dtype) == (3, np.uint8)
-
-
-@given(st.lists(UINT32, min_size=7, max_size=7), st.integers(0, 9), st.integers(0, 200), st.booleans())
-def test_anchor_clouds(numbers, datatype, length, big_endian):
-    width, height, point_step, row_step, *offsets = numbers
-    fields = [
-        SimpleNamespace(name=name, offset=offset % 20, datatype=datatype, count=1)
-        for name, offset in zip("xyz", offsets, strict=True)
-    ]
-    sizes = {"width": width, "height": height % 4, "point_step": point_step, "row_step": row_step}
-    with contextlib.suppress(InputError):
-        points = message_points(
-            SimpleNamespace(**sizes, fields=fields, is_bigendian=big_endian, data=bytes(length))
-        )
-        assert points.shape[1:] == (3,)
 
 
 @given(
