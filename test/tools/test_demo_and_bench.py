@@ -34,6 +34,11 @@ def demo(*arguments):
     return subprocess.check_output([BIN / "mono-depth", "demo", *arguments], text=True)
 
 
+def bench(*arguments):
+    options = ("--frames", "10", "--quality", "fast", "--backend", "openvino", "--json", *arguments)
+    return json.loads(subprocess.check_output([sys.executable, "-c", BENCH, "bench", *options], text=True))
+
+
 def error_percent(estimator, sample, mount):
     depth = estimator.estimate(sample.image, sample.camera, mount).depth
     truth = cv2.resize(sample.depth, depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
@@ -60,9 +65,9 @@ def test_the_demo_shows_the_users_picture(photo, tmp_path):
     assert matches.max() > 0.95
 
 
-def test_the_benchmark_times_every_interface():
-    options = ("--frames", "10", "--quality", "fast", "--backend", "openvino", "--json")
-    figures = json.loads(subprocess.check_output([sys.executable, "-c", BENCH, "bench", *options], text=True))
+def test_the_benchmark_times_python_and_the_node():
+    parts = ("python", "topics", "profile", "1080p", "outputs", "encodings")
+    figures = bench(*(f"--only={part}" for part in parts))
     assert figures["openvino"].startswith("openvino int8")
     assert 0.01 < figures["openvino_error_percent"] < 3
     # Each of these includes a run of the network, and none comes near the baseline. The margins allow for a
@@ -77,5 +82,9 @@ def test_the_benchmark_times_every_interface():
     assert 0 < figures["profile_fast_60hz_rate_hz"] < 61
     assert 0.1 < figures["720p_jpeg_over_rgb8"] < 10
     assert 100 < figures["resident_mb_at_end"] < 2000
+
+
+def test_the_benchmark_times_each_command(small_model):
+    figures = bench("--only=commands", "--model", small_model)
     for name in ("predict_folder", "predict_video", "predict_bag", "evaluate"):
         assert figures[f"{name}_start_s"] > figures["help_s"] > 0, name
