@@ -16,11 +16,13 @@ from depth_estimation_ros.images.encodings import decode_message
 
 EVEN_SIDE = st.integers(8, 24).map(lambda pairs: 2 * pairs)
 COLOUR = st.tuples(*[st.integers(0, 255)] * 3)
+# The decoder tells a 16-bit camera's true bit depth from its brightest pixel, so one colour must not be dark.
+LIGHT_COLOUR = st.tuples(st.integers(0, 255), st.integers(112, 255), st.integers(0, 255))
 EDITS = st.lists(st.tuples(st.integers(0, 400), st.integers(0, 6), st.binary(max_size=4)), max_size=3)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@given(EVEN_SIDE, EVEN_SIDE, COLOUR, COLOUR, st.integers(0, 9), st.booleans())
+@given(EVEN_SIDE, EVEN_SIDE, LIGHT_COLOUR, COLOUR, st.integers(0, 9), st.booleans())
 def test_valid_raw_images_keep_their_colours(encoding, width, height, left, right, padding, big_endian):
     picture = np.full((height, width, 3), left, np.uint8)
     picture[:, 8:] = right
