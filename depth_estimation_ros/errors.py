@@ -25,6 +25,7 @@ _REMEDIES = {
     **dict.fromkeys(
         (
             "torch",
+            "pydantic",
             "safetensors",
             "huggingface_hub",
             "onnxscript",

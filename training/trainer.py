@@ -13,17 +13,15 @@ from torch import Tensor, nn
 
 from depth_estimation_ros.errors import InputError
 
-from .data.batches import Batches
+from .data.batches import Batch, Batches
 from .data.loading import batches_per_process, load_batches
 from .data.sets import open_set
-from .data.targets import Batch
-from .distributed import Team
-from .losses import LOSSES
-from .losses.adversary import Adversary
+from .distributed import DistributedContext, gradient_sync
 from .networks import DepthNetwork
+from .objective import Objective
 from .optimizers import make_optimizer, rate_factor, take_step
 from .recipes import Recipe
-from .runs.checkpoint import CHECKPOINT, Checkpoint, claim, optimizer_tensors, restore_optimizer
+from .runs.checkpoint import CHECKPOINT, Checkpoint, lock_run, optimizer_tensors, restore_optimizer
 from .runs.log import RunLog
 from .runs.starting_weights import load_starting_weights
 from .validation import depth_of, validate
@@ -50,46 +48,43 @@ class Trainer:
         init: Sequence[str] = (),
         weights: Sequence[float] = (),
     ) -> None:
-        self.recipe, self.step, self.team, self._folder = recipe, 0, Team(), folder
+        self.recipe, self.step, self._folder = recipe, 0, folder
+        self.distributed = DistributedContext()
         torch.manual_seed(recipe.seed)
-        self.network = DepthNetwork(recipe)
-        self._losses = {part.name: part.build(LOSSES, self.network.head) for part in recipe.losses}
-        self._critics = nn.ModuleDict(
-            {name: loss for name, loss in self._losses.items() if isinstance(loss, Adversary)}
-        )
+        self.network = DepthNetwork(recipe.architecture)
+        self._objective = Objective(self.network, recipe)
+        self._discriminators = discriminators = self._objective.discriminators
         self._open_data(data, weights or [1.0] * len(data))
-        stored = Checkpoint.load(folder) if self.team.leads and (folder / CHECKPOINT).exists() else None
-        if self.team.leads and stored is None:
+        is_main = self.distributed.is_main_process
+        stored = Checkpoint.load(folder) if is_main and (folder / CHECKPOINT).exists() else None
+        if is_main and stored is None:
             load_starting_weights(self.network, recipe, init)
-        for module in (self.network, self._critics):
-            module.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._objective.to(self.distributed.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         factors = self.network.encoder.learning_rate_factors(recipe.layer_decay) if recipe.pretrained else {}
         self._optimizer = make_optimizer(recipe, self.network, factors)
-        self._critic_optimizer = make_optimizer(recipe, self._critics, {}) if self._critics else None
-        if checkpoint := self.team.from_leader(stored):
+        self._discriminator_optimizer = make_optimizer(recipe, discriminators, {}) if discriminators else None
+        if checkpoint := self.distributed.broadcast_object(stored):
             self._resume(checkpoint)
-        elif self.team.size > 1:
-            start = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
-            self.network.load_state_dict(self.team.from_leader(start))
 
     def run(self) -> Iterator[Progress]:
+        """Train to the recipe's last step, yielding after each step."""
         with contextlib.ExitStack() as cleanup:
-            torch.set_flush_denormal(True)  # the far tails of a softmax are very slow on a CPU otherwise
+            torch.set_flush_denormal(True)  # a softmax gives denormal numbers, which are very slow on a CPU
             cleanup.callback(torch.set_flush_denormal, False)
             log = None
-            if self.team.leads:
-                cleanup.enter_context(claim(self._folder))
+            if self.distributed.is_main_process:
+                cleanup.enter_context(lock_run(self._folder))
                 log = cleanup.enter_context(contextlib.closing(RunLog(self._folder, self.step)))
-            batches = load_batches(self._training, self.recipe, self.team, self.step)
+            objective = self.distributed.data_parallel(self._objective)
+            batches = load_batches(self._training, self.recipe, self.distributed, self.step)
             while self.step < self.recipe.steps:
-                terms = self._take_step(
-                    itertools.islice(batches, batches_per_process(self.recipe, self.team))
-                )
+                terms = self._accumulate_gradients(objective, batches)
+                self._update_weights()
                 self.step += 1
-                loss = sum(terms[name] for name in self._losses)
+                loss = sum(terms[name] for name in self._objective.losses)
                 due = self.step % self.recipe.checkpoint_steps == 0 or self.step == self.recipe.steps
                 if log:
-                    log.curves(self.step, {f"loss/{name}": value for name, value in terms.items()})
+                    log.add_scalars(self.step, {f"loss/{name}": value for name, value in terms.items()})
                 yield self._checkpoint(loss, log) if due and log else Progress(self.step, loss)
 
     def _open_data(self, data: Sequence[Path], weights: Sequence[float]) -> None:
@@ -98,56 +93,48 @@ class Trainer:
         recipe, stride = self.recipe, self.network.decoder.stride
         splits = [open_set(source, weight, recipe) for source, weight in zip(data, weights, strict=True)]
         self._training = Batches([training for training, _ in splits], recipe, stride)
-        self._validation = [Batches([held], recipe, stride, False) for _, held in splits if len(held.indices)]
+        self._validation = [
+            Batches([held_out], recipe, stride, effects=False)
+            for _, held_out in splits
+            if len(held_out.indices)
+        ]
         self._data = "; ".join(f"{len(part.frames)} frames at weight {part.weight:g}" for part, _ in splits)
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         remedy = f"Choose a new --out, and add --init {self._folder} to start from its weights."
-        free = {name: getattr(self.recipe, name) for name in _MAY_CHANGE_ON_RESUMING}
-        if replace(checkpoint.recipe, **free).to_mapping() != self.recipe.to_mapping():
+        allowed_changes = {name: getattr(self.recipe, name) for name in _MAY_CHANGE_ON_RESUMING}
+        if replace(checkpoint.recipe, **allowed_changes).to_mapping() != self.recipe.to_mapping():
             raise InputError(f"{self._folder} holds a run of another recipe. {remedy}")
         if checkpoint.data not in ("", self._data):
             raise InputError(f"{self._folder} holds a run on other data ({checkpoint.data}). {remedy}")
         self.network.load_state_dict(checkpoint.weights)
         restore_optimizer(self._optimizer, checkpoint.optimizer)
-        if self._critic_optimizer:
-            self._critics.load_state_dict(checkpoint.critic)
-            restore_optimizer(self._critic_optimizer, checkpoint.critic_optimizer)
+        if self._discriminator_optimizer:
+            self._discriminators.load_state_dict(checkpoint.discriminator)
+            restore_optimizer(self._discriminator_optimizer, checkpoint.discriminator_optimizer)
         self.step = checkpoint.step
 
-    def _take_step(self, batches: Iterable[Batch]) -> dict[str, float]:
-        """One update of the network, then one of the discriminator on the maps that it just made."""
-        self.network.train()
-        share = 1 / batches_per_process(self.recipe, self.team)
-        totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=self.team.device))
-        for batch in batches:
-            terms = self._loss_terms(batch)
-            (share * torch.stack(list(terms.values())).sum()).backward()
+    def _accumulate_gradients(self, objective: nn.Module, batches: Iterator[Batch]) -> dict[str, float]:
+        """Average gradients over one step's batches in all processes, and return each loss's mean."""
+        objective.train()
+        count = batches_per_process(self.recipe, self.distributed)
+        share = 1 / count
+        totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=self.distributed.device))
+        for number, batch in enumerate(itertools.islice(batches, count), 1):
+            with gradient_sync(objective, enabled=number == count):
+                terms = objective(batch)
+                (share * torch.stack(list(terms.values())).sum()).backward()
             for name, term in terms.items():
                 totals[name] += share * term.detach()
-        parameters = (*self.network.parameters(), *self._critics.parameters())
-        gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-        self.team.average([*gradients, *totals.values()])
-        self._require_finite([*gradients, *totals.values()])
+        means = self.distributed.all_reduce_mean(torch.stack(list(totals.values())))
+        self._require_finite([means, *(p.grad for p in objective.parameters() if p.grad is not None)])
+        return dict(zip(totals, means.tolist(), strict=True))
+
+    def _update_weights(self) -> None:
         if self.recipe.max_gradient_norm:
             nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.max_gradient_norm, foreach=True)
-        for optimizer in filter(None, (self._optimizer, self._critic_optimizer)):
+        for optimizer in filter(None, (self._optimizer, self._discriminator_optimizer)):
             take_step(optimizer, rate_factor(self.recipe, self.step))
-        return {name: total.item() for name, total in totals.items()}
-
-    def _loss_terms(self, batch: Batch) -> dict[str, Tensor]:
-        """The network's terms reach only its weights, and the discriminator's only its own."""
-        target = batch.target()
-        with self.team.mixed_precision():
-            prediction = self.network.predict(batch.image, batch.intrinsics, batch.plane)
-            terms = {}
-            for name, loss in self._losses.items():
-                if isinstance(loss, Adversary):
-                    terms[name] = loss(prediction, target)
-                    terms["discriminator"] = loss.critic_loss(prediction, target)
-        return terms | {
-            name: loss(prediction, target) for name, loss in self._losses.items() if name not in terms
-        }
 
     def _require_finite(self, tensors: Iterable[Tensor]) -> None:
         if not nn.utils.get_total_norm([t for t in tensors if t.is_floating_point()]).isfinite():
@@ -157,11 +144,13 @@ class Trainer:
             )
 
     def _checkpoint(self, loss: float, log: RunLog) -> Progress:
-        # The last checkpoint sets the uncertainty that ships, and a few views would set it by chance.
-        abs_rel = validate(self.network, self._validation, self.team.device, self.step == self.recipe.steps)
+        """Validate, save and log."""
+        device = self.distributed.device
+        # The last validation calibrates the uncertainty of the exported model, so it uses more views.
+        abs_rel = validate(self.network, self._validation, device, thorough=self.step == self.recipe.steps)
         samples = self._training.first(_CALIBRATION_FRAMES, self.recipe.sizes[0])
         shown = self._validation[0].at(0) if self._validation else samples[0]
-        depth = depth_of(self.network, shown, self.team.device)
+        depth = depth_of(self.network, shown, device)
         weights = self.network.state_dict()
         self._require_finite([*weights.values(), depth])
         Checkpoint(
@@ -171,8 +160,8 @@ class Trainer:
             weights,
             optimizer_tensors(self._optimizer),
             {name: torch.cat([getattr(batch, name) for batch in samples]) for name in self.network.inputs},
-            self._critics.state_dict(),
-            optimizer_tensors(self._critic_optimizer) if self._critic_optimizer else {},
+            self._discriminators.state_dict(),
+            optimizer_tensors(self._discriminator_optimizer) if self._discriminator_optimizer else {},
         ).save(self._folder)
-        log.checkpoint(self.step, loss, abs_rel, shown, depth.cpu().numpy())
+        log.add_checkpoint(self.step, loss, abs_rel, shown, depth.cpu().numpy())
         return Progress(self.step, loss, abs_rel)

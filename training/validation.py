@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .data.batches import Batches
-from .data.targets import Batch
+from .data.batches import Batch, Batches
 from .networks import DepthNetwork
 
 _VIEWS_PER_FRAME, _MAX_VIEWS, _MAX_VIEWS_WHEN_THOROUGH = 6, 48, 240

@@ -36,17 +36,17 @@ def train(recipe: str, out: Path, steps: int | None, changes: tuple[str, ...], *
 
     loaded = Recipe.load(recipe).changed(changes)
     trainer = Trainer(replace(loaded, steps=steps or loaded.steps), folder=out, **options)
-    leads = trainer.team.leads
-    if leads and trainer.step:
+    is_main_process = trainer.distributed.is_main_process
+    if is_main_process and trainer.step:
         click.echo(f"Resuming {out} at step {trainer.step}.")
-    with progress_bar(shown=leads) as bar:
+    with progress_bar(shown=is_main_process) as bar:
         task = bar.add_task("Training", total=trainer.recipe.steps, completed=trainer.step)
         for progress in trainer.run():
             bar.update(task, completed=progress.step, description=f"Loss {progress.loss:.3f}")
             if progress.validation_abs_rel is not None:
                 bar.console.print(f"Step {progress.step}: held-out AbsRel {progress.validation_abs_rel:.3f}")
-    trainer.team.disband()
-    if leads:
+    trainer.distributed.destroy_process_group()
+    if is_main_process:
         click.echo(f"{out} is at step {trainer.step}. Make a model file of it with 'mono-depth export'.")
 
 

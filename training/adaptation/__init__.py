@@ -113,7 +113,7 @@ class Adaptation:
         validate(
             network,
             [Batches([held_out], recipe, network.decoder.stride, False)],
-            trainer.team.device,
+            trainer.distributed.device,
             thorough=True,
         )
         network.spread_gains.copy_(torch.maximum(network.spread_gains, embedded))

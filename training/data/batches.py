@@ -4,9 +4,11 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import BlindFrameError, InputError
@@ -14,19 +16,42 @@ from depth_estimation_ros.images.visibility import Visibility
 from depth_estimation_ros.inference.network_inputs import intrinsics_input, plane_input
 from depth_estimation_ros.recordings.datasets import Frame
 
+from ..losses.target import Target
+from ..networks.geometry import log_unit
 from ..recipes import Recipe
 from .camera_effects import degrade, shift_colours, smudge
 from .holes import fill_holes
 from .moved_views import moved_view
 from .planes import vary_plane
 from .sets import Selection
-from .targets import Batch
 from .views import centred_view, random_view
 
 _MAX_TRIES = 100
 _SMUDGE_SHARE, _SMUDGE_DEPTH = 0.015, 0.12
 _GOLDEN = (math.sqrt(5) - 1) / 2
 logger = logging.getLogger(__name__)
+
+
+class Batch(NamedTuple):
+    """The network's three inputs, followed by the ground truth."""
+
+    image: Tensor
+    intrinsics: Tensor
+    plane: Tensor
+    depth: Tensor
+    measured: Tensor
+    floor: Tensor
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(tensor.to(device, non_blocking=True) for tensor in self))
+
+    def target(self) -> Target:
+        """The ground truth in the network's unit of length.
+
+        This is the only correction for focal length: without a mount, a zoom of s divides the target by s.
+        """
+        log_depth = self.depth.clamp(min=1e-3).log() - log_unit(self.intrinsics, self.plane)[:, 0]
+        return Target(log_depth, (self.depth > 0).float(), self.measured.float(), self.floor)
 
 
 class Batches:

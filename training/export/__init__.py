@@ -29,7 +29,7 @@ def export_run(run: Path, out: Path, changes: Sequence[str] = ()) -> None:
 
 def export_checkpoint(checkpoint: Checkpoint, out: Path) -> None:
     recipe = checkpoint.recipe
-    network = DepthNetwork(recipe).eval()
+    network = DepthNetwork(recipe.architecture).eval()
     try:
         network.load_file_weights(checkpoint.weights)
     except (KeyError, RuntimeError):

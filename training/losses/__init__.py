@@ -8,9 +8,9 @@ from torch.nn import functional
 
 from depth_estimation_ros.errors import InputError
 
-from ..data.targets import Target
 from ..networks.heads import BinHead, Head, Prediction
 from .adversary import Adversary
+from .target import Target
 
 Loss = Callable[[Prediction, Target], Tensor]
 

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..data.targets import Target
 from ..networks.heads import Head, Prediction
+from .target import Target
 
 
 class Adversary(nn.Module):
-    """Called, it gives the generator's loss, -log D. `critic_loss` trains the discriminator."""
+    """Called, it gives the generator's loss, -log D. `discriminator_loss` trains the discriminator."""
 
     def __init__(
         self, head: Head, weight: float = 1.0, widths: tuple[int, ...] = (64, 128, 256, 512)
@@ -28,17 +28,20 @@ class Adversary(nn.Module):
 
     def forward(self, prediction: Prediction, target: Target) -> Tensor:
         frozen = {name: parameter.detach() for name, parameter in self.patches.named_parameters()}
-        logits = torch.func.functional_call(self.patches, frozen, self.seen(prediction.log_depth, target))
+        logits = torch.func.functional_call(
+            self.patches, frozen, self.discriminator_input(prediction.log_depth, target)
+        )
         return self._weight * functional.softplus(-logits.float()).mean()
 
-    def critic_loss(self, prediction: Prediction, target: Target) -> Tensor:
+    def discriminator_loss(self, prediction: Prediction, target: Target) -> Tensor:
         pair = [
-            self.seen(log_depth, target) for log_depth in (target.log_depth, prediction.log_depth.detach())
+            self.discriminator_input(log_depth, target)
+            for log_depth in (target.log_depth, prediction.log_depth.detach())
         ]
-        real, made = self.patches(torch.cat(pair)).float().chunk(2)
-        return functional.softplus(-real).mean() + functional.softplus(made).mean()
+        real, fake = self.patches(torch.cat(pair)).float().chunk(2)
+        return functional.softplus(-real).mean() + functional.softplus(fake).mean()
 
     @staticmethod
-    def seen(log_depth: Tensor, target: Target) -> Tensor:
+    def discriminator_input(log_depth: Tensor, target: Target) -> Tensor:
         """Both maps get the sensor's holes, filled or not, so that holes cannot say which is real."""
         return ((log_depth - 1) * target.measured)[:, None]

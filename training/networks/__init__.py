@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from depth_estimation_ros.errors import InputError
 
-from ..recipes import Recipe
+from .architecture import Architecture
 from .decoders import DetailDecoder
 from .dinov2 import Dinov2
 from .encoder import SIZE_MULTIPLE, Encoder
@@ -31,15 +31,16 @@ class DepthNetwork(nn.Module):
     pixel_gain: Tensor
     spread_gains: Tensor
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        takes_plane = recipe.mount_share > 0
-        marks_floor = takes_plane and any(loss.name == "floor" for loss in recipe.losses)
-        self.encoder = recipe.encoder.build(ENCODERS, GEOMETRY_CHANNELS)
+        takes_plane, marks_floor = architecture.takes_plane, architecture.marks_floor
+        self.encoder = architecture.encoder.build(ENCODERS, GEOMETRY_CHANNELS)
         if takes_plane and not self.encoder.reads_geometry:
-            raise InputError(f"A {recipe.encoder.name} cannot be told the mount. Set 'mount_share' to 0.")
-        self.decoder = recipe.decoder.build(DECODERS, self.encoder)
-        self.head = recipe.head.build(HEADS, self.decoder.channels, marks_floor)
+            raise InputError(
+                f"A {architecture.encoder.name} cannot be told the mount. Set 'mount_share' to 0."
+            )
+        self.decoder = architecture.decoder.build(DECODERS, self.encoder)
+        self.head = architecture.head.build(HEADS, self.decoder.channels, marks_floor)
         has_spread = isinstance(self.head, BinHead)
         self.inputs = ("image", "intrinsics", *["plane"] * takes_plane)
         self.outputs = ("depth", *["spread"] * has_spread, *["floor"] * marks_floor)

@@ -3,11 +3,10 @@
 import json
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .encoder import SIZE_MULTIPLE, Encoder, Link, checkpoint_folder
+from .encoder import SIZE_MULTIPLE, Encoder, Link, checkpoint_folder, checkpoint_weights
 
 PATCH = SIZE_MULTIPLE
 HEAD_WIDTH = 64
@@ -108,7 +107,7 @@ class Dinov2(Encoder):
 
     def load_pretrained(self, source: str) -> None:
         folder = checkpoint_folder(source)
-        stored = load_file(folder / "model.safetensors")
+        stored = checkpoint_weights(folder)
         stored_patch = json.loads((folder / "config.json").read_text())["patch_size"]
         positions = stored["embeddings.position_embeddings"]
         state = {

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from torch import nn
+from torch import Tensor, nn
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
@@ -40,6 +40,12 @@ class Encoder(nn.Module):
 def checkpoint_folder(source: str) -> Path:
     if Path(source).is_dir():
         return Path(source)
-    from huggingface_hub import snapshot_download  # the torch back end does without it
+    from huggingface_hub import snapshot_download  # imported late: the torch back end must not need it
 
     return Path(snapshot_download(source, allow_patterns=["config.json", "model.safetensors"]))
+
+
+def checkpoint_weights(folder: Path) -> dict[str, Tensor]:
+    from safetensors.torch import load_file  # imported late: the torch back end must not need it
+
+    return load_file(folder / "model.safetensors")

@@ -5,16 +5,24 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor
 
+from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.inference.graphs.static import stored_weights
 from depth_estimation_ros.inference.model_file import ModelFile
 
-from ..recipes import Recipe
 from . import DepthNetwork
+from .architecture import Architecture
 
 
 def inference_network(model: ModelFile, precision: str) -> DepthNetwork:
     """The head stays in float32, as in an engine."""
-    network = DepthNetwork(Recipe.from_mapping(model.metadata.recipe)).eval().requires_grad_(False)
+    try:
+        network = DepthNetwork(Architecture.from_recipe(model.metadata.recipe))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot build a torch network from the recipe in {model.path.name} ({error}). "
+            "Upgrade this package, or export the model again."
+        ) from None
+    network.eval().requires_grad_(False)
     network.load_file_weights(state_dict_of(model))
     if precision == "fp16":
         network.encoder.half()

@@ -3,13 +3,12 @@
 import re
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from depth_estimation_ros.errors import InputError
 
-from .encoder import IMAGENET_DEVIATION, IMAGENET_MEAN, Encoder, checkpoint_folder
+from .encoder import IMAGENET_DEVIATION, IMAGENET_MEAN, Encoder, checkpoint_folder, checkpoint_weights
 
 _BLOCKS = {50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
 # The hub's filters are 2 to 13 long, and would barely move at the papers' rate of 0.001.
@@ -111,7 +110,7 @@ class ResNet(Encoder):
     @torch.no_grad()
     def load_pretrained(self, source: str) -> None:
         state = {}
-        for name, tensor in load_file(checkpoint_folder(source) / "model.safetensors").items():
+        for name, tensor in checkpoint_weights(checkpoint_folder(source)).items():
             for stored, ours in _STORED_NAMES.items():
                 name = re.sub(stored, ours, name)
             if not name.startswith("classifier"):

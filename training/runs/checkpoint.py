@@ -19,7 +19,14 @@ from ..recipes import Recipe
 
 FORMAT_VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"
-_GROUPS = ("weights", "optimizer", "calibration", "critic", "critic_optimizer")
+# A stored tensor is named "<group>/<name>". This gives the field of `Checkpoint` that holds each group.
+_FIELDS = {
+    "weights": "weights",
+    "optimizer": "optimizer",
+    "calibration": "calibration",
+    "critic": "discriminator",
+    "critic_optimizer": "discriminator_optimizer",
+}
 
 
 @dataclass(frozen=True)
@@ -31,14 +38,14 @@ class Checkpoint:
     optimizer: dict[str, Tensor]
     # A few training inputs, from which export measures the range of each activation.
     calibration: dict[str, Tensor]
-    critic: dict[str, Tensor]
-    critic_optimizer: dict[str, Tensor]
+    discriminator: dict[str, Tensor]
+    discriminator_optimizer: dict[str, Tensor]
 
     def save(self, run: Path) -> None:
         tensors = {
             f"{group}/{name}": tensor.detach().cpu().contiguous()
-            for group in _GROUPS
-            for name, tensor in getattr(self, group).items()
+            for group, field in _FIELDS.items()
+            for name, tensor in getattr(self, field).items()
         }
         metadata = {
             "format_version": str(FORMAT_VERSION),
@@ -52,7 +59,7 @@ class Checkpoint:
     @classmethod
     def load(cls, run: Path) -> "Checkpoint":
         path = run / CHECKPOINT
-        groups: dict[str, dict[str, Tensor]] = {group: {} for group in _GROUPS}
+        groups: dict[str, dict[str, Tensor]] = {field: {} for field in _FIELDS.values()}
         try:
             with safe_open(path, "pt") as file:
                 metadata = file.metadata() or {}
@@ -60,7 +67,7 @@ class Checkpoint:
                     raise InputError(f"{path} is not in run format {FORMAT_VERSION}. Upgrade this package.")
                 for key in file.keys():  # noqa: SIM118
                     group, name = key.split("/", 1)
-                    groups[group][name] = file.get_tensor(key).clone()
+                    groups[_FIELDS[group]][name] = file.get_tensor(key).clone()
         except (OSError, SafetensorError) as error:
             raise InputError(
                 f"Cannot read {path} ({error}). Give a folder from 'mono-depth train'."
@@ -70,7 +77,8 @@ class Checkpoint:
 
 
 @contextlib.contextmanager
-def claim(run: Path) -> Iterator[None]:
+def lock_run(run: Path) -> Iterator[None]:
+    """Keep other processes from training in this folder."""
     run.mkdir(parents=True, exist_ok=True)
     with (run / ".lock").open("a") as lock:
         try:

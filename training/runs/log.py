@@ -10,7 +10,7 @@ from torch.utils.tensorboard import SummaryWriter
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.images.previews import comparison
 
-from ..data.targets import Batch
+from ..data.batches import Batch
 
 _PICTURES = 4
 
@@ -21,13 +21,15 @@ class RunLog:
         # What a killed run logged after its last checkpoint is about to be done again.
         self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=step + 1, flush_secs=20)
 
-    def curves(self, step: int, values: Mapping[str, float]) -> None:
+    def add_scalars(self, step: int, values: Mapping[str, float]) -> None:
         for name, value in values.items():
             self._board.add_scalar(name, value, step)
 
-    def checkpoint(self, step: int, loss: float, abs_rel: float | None, batch: Batch, depth: Array) -> None:
+    def add_checkpoint(
+        self, step: int, loss: float, abs_rel: float | None, batch: Batch, depth: Array
+    ) -> None:
         if abs_rel is not None:
-            self.curves(step, {"validation/abs_rel": abs_rel})
+            self.add_scalars(step, {"validation/abs_rel": abs_rel})
         rows = list(map(comparison, batch.image.numpy()[:_PICTURES], depth, batch.depth.numpy()))
         self._board.add_image("image, depth, truth, error", np.vstack(rows), step, dataformats="HWC")
         self._board.flush()
