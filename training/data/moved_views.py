@@ -12,6 +12,7 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.geometry.camera import Camera
+from depth_estimation_ros.geometry.floor_plane import FloorPlane
 from depth_estimation_ros.geometry.mount import Mount
 from depth_estimation_ros.geometry.projection import depth_points, nearness_image, pixel_rays
 from depth_estimation_ros.recordings.datasets import Frame
@@ -58,11 +59,11 @@ def moved_view(
 
 def _with_clean_floor(frame: Frame, mount: Mount) -> Array:
     """Depth without two faults of a sensor that a low camera would magnify."""
-    drops = frame.depth * frame.camera.along(mount.down)
-    heights = mount.height - drops
+    plane = FloorPlane(frame.camera, mount)
+    heights, below_camera = plane.heights(frame.depth), frame.depth * plane.descent
     # A ripple of 2 cm is a tenth of such a camera's height, and would teach distrust of the mount.
     ripple = heights * (2 - np.abs(heights) / _FLOOR_NOISE).clip(0, 1)
-    depth = frame.depth * (1 + ripple / drops.clip(min=_FLOOR_NOISE))
+    depth = frame.depth * (1 + ripple / below_camera.clip(min=_FLOOR_NOISE))
     # Thin legs have the floor's depth, and would teach that they are floor.
     grey = cv2.cvtColor(frame.image, cv2.COLOR_RGB2GRAY)
     around = cv2.resize(cv2.medianBlur(grey[::4, ::4].copy(), 5), frame.camera.size)
@@ -115,10 +116,7 @@ def _resample(
     frame: Frame, view: Camera, position: Array, source_from_view: Array, nearness: Array, depth_stride: int
 ) -> tuple[Array, Array]:
     """Colour and depth come from the same source pixel, so that their edges always agree."""
-    source = frame.camera
-    focal, centre, extent = np.array(
-        [(source.fx, source.fy), (source.cx, source.cy), source.size], np.float32
-    )
+    extent = np.array(frame.camera.size, np.float32)
 
     def lookup(camera: Camera) -> tuple[Array, Array]:
         rough = cv2.resize(nearness, camera.size)
@@ -128,7 +126,8 @@ def _resample(
         return rays / rays[..., 2:].clip(min=1e-3), 1 / rough
 
     def sample(picture: Array, rays: Array, interpolation: int) -> tuple[Array, Array]:
-        at = rays[..., :2] * focal + centre
+        x, y = rays[..., 0], rays[..., 1]
+        at = np.stack(frame.camera.project(x, y, np.ones_like(x)), -1).astype(np.float32, copy=False)
         within = at.clip(_RIM * extent, (1 - _RIM) * extent)
         return cv2.remap(picture, within, None, interpolation), (within == at).all(-1)
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from depth_estimation_ros.arrays import Array
+from depth_estimation_ros.geometry.floor_plane import FloorPlane
 from depth_estimation_ros.geometry.mount import MIN_HEIGHT, Mount
 from depth_estimation_ros.recordings.datasets import Frame
 
@@ -14,41 +15,41 @@ _TABLE_SHARE = 0.06
 _FOOT_ROWS = 3
 
 
-def _drops(frame: Frame, mount: Mount) -> Array:
-    """How far below the camera each pixel lies."""
+def _floor_plane(frame: Frame, mount: Mount) -> FloorPlane:
+    """The plane on the depth map's grid, which is coarser than the image's."""
     rows, columns = frame.depth.shape
-    return frame.depth * frame.camera.resized(columns, rows).along(mount.down)
+    return FloorPlane(frame.camera.resized(columns, rows), mount)
 
 
 def floor_labels(frame: Frame, mount: Mount) -> Array:
     """1 on the plane, 0 off it, and -1 in between, where a sensor's noise leaves doubt."""
-    drops = _drops(frame, mount)
-    gap = np.abs(mount.height - drops)
+    plane = _floor_plane(frame, mount)
+    gap = np.abs(plane.heights(frame.depth))
     tolerance = np.minimum(0.008 + 0.007 * frame.depth, 0.04 * mount.height)
     labels = np.where(gap < tolerance, 1, np.where(gap > 1.8 * tolerance, 0, -1))
     labels = np.where(frame.depth > 0, labels, -1).astype(np.float32)
     # The foot of a wall is within the tolerance too, but it does not recede as the floor does.
-    descent = drops[1:] / frame.depth[1:].clip(min=1e-3)
     floor_step = mount.down[1] * frame.camera.height / len(labels) / frame.camera.fy
-    stands = (gap[:-1] > gap[1:]) & (
-        np.abs(np.diff(frame.depth, axis=0)) * descent < 0.5 * floor_step * frame.depth[1:]
+    is_upright = (gap[:-1] > gap[1:]) & (
+        np.abs(np.diff(frame.depth, axis=0)) * plane.descent[1:] < 0.5 * floor_step * frame.depth[1:]
     )
+    is_upright &= frame.depth[1:] > 0
     for _ in range(_FOOT_ROWS):
-        labels[1:][stands & (labels[:-1] == 0)] = 0
+        labels[1:][is_upright & (labels[:-1] == 0)] = 0
     return labels
 
 
 def raised_plane(frame: Frame, mount: Mount) -> Mount | None:
     """A table or bed in view, as a support plane with real edges and a real drop beyond them."""
-    drops = _drops(frame, mount)
-    level = (np.abs(np.gradient(drops, axis=0)) < 0.3 * np.abs(np.gradient(frame.depth, axis=0))) & (
-        drops > 0.2
+    below_camera = frame.depth * _floor_plane(frame, mount).descent
+    level = (np.abs(np.gradient(below_camera, axis=0)) < 0.3 * np.abs(np.gradient(frame.depth, axis=0))) & (
+        below_camera > 0.2
     )
-    candidates = drops[level & (drops < mount.height - 0.25)]
-    if candidates.size < _TABLE_SHARE * drops.size:
+    candidates = below_camera[level & (below_camera < mount.height - 0.25)]
+    if candidates.size < _TABLE_SHARE * frame.depth.size:
         return None
     counts = np.convolve(np.bincount((candidates * 100).astype(int)), np.ones(3), "same")
-    if counts.max() < _TABLE_SHARE * drops.size:
+    if counts.max() < _TABLE_SHARE * frame.depth.size:
         return None
     return replace(mount, height=(int(counts.argmax()) + 0.5) / 100)
 

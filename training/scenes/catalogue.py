@@ -13,8 +13,8 @@ import numpy as np
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
 
-from .chance import is_held_out
 from .mesh import Mesh, corner_normals
+from .sampling import is_held_out
 from .texture import GAMMA, Material, Texture
 from .wavefront import parse_mtl, parse_obj
 

@@ -13,13 +13,13 @@ from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.files import write_bytes
 from depth_estimation_ros.recordings.datasets.frames_csv import write_csv
 
-from .camera import Camera
 from .catalogue import DEFAULT_ASSETS, Catalogue
 from .kinds import KINDS, kind_cycle
 from .lights import draw_lights
 from .palette import Palette
 from .renderer import render
 from .scene import Scene
+from .viewpoint import Viewpoint
 
 VIEWS_PER_SCENE = 6
 _INDEX_INTERVAL = 100
@@ -47,7 +47,7 @@ def render_dataset(
     catalogue = Catalogue(assets or DEFAULT_ASSETS, held_out)
     palette = Palette(catalogue, textures, held_out)
     photos = [photo.name for photo in palette.photos]
-    _claim(out, {"seed": seed, "held_out": held_out, "kinds": sorted(set(cycle)), "photos": photos})
+    _record_settings(out, {"seed": seed, "held_out": held_out, "kinds": sorted(set(cycle)), "photos": photos})
 
     rows = _finished_rows(out)
     yield from range(1, min(len(rows), count) + 1)
@@ -59,10 +59,10 @@ def render_dataset(
             if scene is None or view == 0:
                 scene = KINDS[kind](np.random.default_rng([seed, held_out, number, 0]), catalogue)
             rng = np.random.default_rng([seed, held_out, number, 1 + view])
-            camera = scene.find_view(rng)
-            materials = palette.dress(rng, scene.tracer.mesh.finishes)
-            image, depth = render(rng, scene.tracer, materials, draw_lights(rng, scene, camera), camera)
-            rows.append(_write_frame(out, f"{kind}_{number:05d}", frame, camera, image, depth))
+            viewpoint = scene.find_view(rng)
+            materials = palette.draw_materials(rng, scene.tracer.mesh.finishes)
+            image, depth = render(rng, scene.tracer, materials, draw_lights(rng, scene, viewpoint), viewpoint)
+            rows.append(_write_frame(out, f"{kind}_{number:05d}", frame, viewpoint, image, depth))
             if len(rows) % _INDEX_INTERVAL == 0:
                 write_csv(out / "frames.csv", rows)
             yield len(rows)
@@ -70,7 +70,7 @@ def render_dataset(
         write_csv(out / "frames.csv", rows)
 
 
-def _claim(out: Path, settings: dict[str, object]) -> None:
+def _record_settings(out: Path, settings: dict[str, object]) -> None:
     """Records the settings, so that frames from different ones are never mixed."""
     record = out / "render.json"
     if record.exists():
@@ -94,7 +94,9 @@ def _finished_rows(out: Path) -> list[list[str]]:
     return rows
 
 
-def _write_frame(out: Path, folder: str, frame: int, camera: Camera, image: Array, depth: Array) -> list[str]:
+def _write_frame(
+    out: Path, folder: str, frame: int, viewpoint: Viewpoint, image: Array, depth: Array
+) -> list[str]:
     names = [f"{folder}/rgb_{frame:05d}.jpg", f"{folder}/sync_depth_{frame:05d}.png"]
     jpeg = cv2.imencode(
         ".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
@@ -102,6 +104,6 @@ def _write_frame(out: Path, folder: str, frame: int, camera: Camera, image: Arra
     png = cv2.imencode(".png", np.rint(depth * 1000).astype(np.uint16))[1]
     for name, encoded in zip(names, (jpeg, png), strict=True):
         write_bytes(out / name, encoded.tobytes())
-    lens = camera.lens
-    numbers = (lens.focal, lens.focal, lens.cx, lens.cy, camera.mount_height, camera.pitch, camera.roll)
+    camera, mount = viewpoint.camera, viewpoint.mount
+    numbers = (camera.fx, camera.fy, camera.cx, camera.cy, mount.height, mount.pitch, mount.roll)
     return [*names, *(f"{number:.6f}" for number in numbers)]

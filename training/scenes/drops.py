@@ -2,13 +2,13 @@
 
 import math
 
-from .chance import Rng, log_uniform, pick
 from .layout import Layout, Rect, Side, Slab
 from .mesh import block
+from .sampling import Rng, log_uniform, pick
 
 
 def build_drop(rng: Rng) -> tuple[Layout, list[Side]]:
-    """The layout, and the brinks of its upper floor, whose inner sides face that floor."""
+    """The layout, and the drop_edges of its upper floor, whose inner sides face that floor."""
     width, length, edge = rng.uniform(3.5, 8), rng.uniform(7, 11), rng.uniform(2.5, 3.5)
     shape = pick(rng, ("ledge", "platform", "pit", "stairwell", "stairwell", "steps"))
     has_stairs = shape in ("stairwell", "steps")
@@ -25,19 +25,19 @@ def build_drop(rng: Rng) -> tuple[Layout, list[Side]]:
         far = edge + rng.uniform(0.7, 2.5) if shape == "pit" else length
         upper += [Rect(0, edge, left, length), Rect(right, edge, width, length)]
         upper += [Rect(left, far, right, length)] if shape == "pit" else []
-    brinks = [Side(left, edge, 0, right - left)]
+    drop_edges = [Side(left, edge, 0, right - left)]
     if shape == "platform":
-        brinks.append(upper[0].sides()[1])
+        drop_edges.append(upper[0].sides()[1])
     riser = pick(rng, ("floor", "wall", "trim"))
     for rect in upper:
         _terrace(layout, Slab(rect, 0.0), "floor", riser)
     if has_stairs:
         _stairs(rng, layout, Rect(left, edge, right, length), riser)
     if shape == "stairwell":
-        _guard(rng, layout, Rect(left, edge, right, length))
+        _add_railings(rng, layout, Rect(left, edge, right, length))
     if rng.random() < 0.25:
         layout.meshes.append(Rect(left, edge - 0.05, right, edge).extruded(0, 0.002, "plastic#edge"))
-    return layout, brinks
+    return layout, drop_edges
 
 
 def _terrace(layout: Layout, slab: Slab, tread: str, riser: str) -> None:
@@ -47,17 +47,17 @@ def _terrace(layout: Layout, slab: Slab, tread: str, riser: str) -> None:
 
 
 def _stairs(rng: Rng, layout: Layout, well: Rect, riser: str) -> None:
-    count, going = max(2, math.floor(-layout.ground / rng.uniform(0.15, 0.18))), rng.uniform(0.25, 0.32)
+    count, tread_depth = max(2, math.floor(-layout.ground / rng.uniform(0.15, 0.18))), rng.uniform(0.25, 0.32)
     tread, has_nosing = pick(rng, ("floor", "floor", "floor#lower", "top")), rng.random() < 0.4
     for step in range(1, count):
-        rect = well._replace(y0=well.y0 + (step - 1) * going, y1=well.y0 + step * going)
+        rect = well._replace(y0=well.y0 + (step - 1) * tread_depth, y1=well.y0 + step * tread_depth)
         top = layout.ground * step / count
         _terrace(layout, Slab(rect, top), tread, riser)
         if has_nosing:
             layout.meshes.append(rect._replace(y0=rect.y1 - 0.04).extruded(top, top + 0.002, "frame"))
 
 
-def _guard(rng: Rng, layout: Layout, well: Rect) -> None:
+def _add_railings(rng: Rng, layout: Layout, well: Rect) -> None:
     """A wall, a railing or nothing on each side of a stairwell."""
     for x in (well.x0 - 0.05, well.x1 + 0.05):
         line, choice = Rect(x - 0.049, well.y0, x + 0.049, well.y1), rng.random()

@@ -4,9 +4,9 @@ import math
 
 from . import props
 from .catalogue import Catalogue
-from .chance import Rng, any_angle, log_uniform, pick
 from .layout import Layout, Rect, Slab, footprint
 from .mesh import Mesh, block, cylinder
+from .sampling import Rng, any_angle, log_uniform, pick
 
 # Anything thinner counts as floor when a floor mask is derived from depth.
 MAX_FLAT_THICKNESS = 0.006
@@ -25,7 +25,7 @@ class Furnisher:
         for _ in range(rng.poisson(area / 18)):
             self._table_with_chairs()
         for _ in range(round(perimeter * 0.65 * density)):
-            self._line_wall()
+            self._put_against_wall()
         for role, per_square_metre in (("furniture", 0.08), ("chair", 0.1), ("person", 0.025)):
             for _ in range(rng.poisson(area * per_square_metre)):
                 self._scatter(layout, self._model(role))
@@ -34,7 +34,7 @@ class Furnisher:
         for _ in range(round(perimeter / 5)):
             self._decorate_wall()
 
-    def set_out(self, top: Slab, count: int, model_share: float) -> None:
+    def put_objects_on(self, top: Slab, count: int, model_share: float) -> None:
         """Puts hand-sized objects on a table top."""
         surface = Layout(top.rect, top.top)
         for _ in range(count):
@@ -49,10 +49,10 @@ class Furnisher:
         is_counter = rng.random() < 0.6
         mesh = props.cabinet(rng, width, 0.62, 0.9) if is_counter else props.table(rng, width, 0.7, 0.74)
         if top := self._layout.place_against(rng, mesh, gap=0.02):
-            self.set_out(top, round(width * rng.uniform(2, 9)), 0.7)
+            self.put_objects_on(top, round(width * rng.uniform(2, 9)), 0.7)
         return top
 
-    def seat(self, table: Rect) -> None:
+    def put_chairs_around(self, table: Rect) -> None:
         rng = self._rng
         chair = self._model("chair") if rng.random() < 0.65 else props.chair(rng)
         for side in table.sides():
@@ -78,10 +78,10 @@ class Furnisher:
         if top := layout.place(
             table, *layout.bounds.grown(-1).random_point(rng), pick(rng, (0, math.pi / 2))
         ):
-            self.set_out(top, int(rng.integers(0, 6)), 0.3)
-            self.seat(top.rect)
+            self.put_objects_on(top, int(rng.integers(0, 6)), 0.3)
+            self.put_chairs_around(top.rect)
 
-    def _line_wall(self) -> None:
+    def _put_against_wall(self) -> None:
         rng, choice = self._rng, self._rng.random()
         if choice < 0.6:
             mesh = self._model("furniture" if choice < 0.52 else "chair")
@@ -94,11 +94,13 @@ class Furnisher:
             mesh = props.table(rng, rng.uniform(1.0, 1.7), rng.uniform(0.55, 0.8), rng.uniform(0.72, 0.76))
         top = self._layout.place_against(rng, mesh, gap=rng.uniform(0.02, 0.1))
         if top and choice >= 0.72:
-            self.set_out(top, int(rng.integers(0, 6)), 0.3)
+            self.put_objects_on(top, int(rng.integers(0, 6)), 0.3)
 
     def _decorate_wall(self) -> None:
         rng, layout = self._rng, self._layout
-        picture = block(rng.uniform(0.2, 1), 0.02, 0, rng.uniform(0.3, 0.8), props.own(rng, "print"))
+        picture = block(
+            rng.uniform(0.2, 1), 0.02, 0, rng.uniform(0.3, 0.8), props.random_finish(rng, "print")
+        )
         layout.place_against(rng, picture, rng.uniform(1.0, 1.5))
         if sockets := self._catalogue.by_role["socket"]:
             layout.place_against(rng, pick(rng, sockets).mesh, pick(rng, (0.2, 0.25, 0.3, 0.35, 1.1)))
@@ -113,13 +115,19 @@ class Furnisher:
         for index in range(count):
             # No two are equally thick, or they would flicker where they overlap.
             top = MAX_FLAT_THICKNESS * (index + 1) / (count + 1)
-            rug = props.own(rng, "rug")
+            rug = props.random_finish(rng, "rug")
             options = (
                 block(rng.uniform(1.2, 2.6), rng.uniform(0.7, 1.8), 0, top, rug),
                 block(rng.uniform(0.6, 0.9), rng.uniform(0.4, 0.6), 0, top, rug),
                 cylinder(rng.uniform(0.35, 0.9), 0, top, rug, 40),
-                block(log_uniform(rng, 0.6, 5), rng.uniform(0.04, 0.1), 0, top, props.own(rng, "plastic")),
-                block(0.21, 0.297, 0, top, props.own(rng, "print")),
+                block(
+                    log_uniform(rng, 0.6, 5),
+                    rng.uniform(0.04, 0.1),
+                    0,
+                    top,
+                    props.random_finish(rng, "plastic"),
+                ),
+                block(0.21, 0.297, 0, top, props.random_finish(rng, "print")),
             )
             mesh, yaw = pick(rng, options), pick(rng, (0, math.pi / 2, any_angle(rng)))
             for _ in range(4):

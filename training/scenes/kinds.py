@@ -7,17 +7,18 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
+from depth_estimation_ros.geometry.camera import Camera
 
 from . import props
-from .camera import Camera, Lens
 from .catalogue import Catalogue
-from .chance import Rng, any_angle, log_uniform, pick
 from .drops import build_drop
 from .furnishing import Furnisher
 from .layout import Layout, Rect, Slab
 from .rooms import build_room, room_bounds
-from .scene import Glimpse, Scene
+from .sampling import Rng, any_angle, log_uniform, pick
+from .scene import Preview, Scene
 from .vectors import column
+from .viewpoint import Viewpoint
 
 
 def _share(mask: Array) -> float:
@@ -46,21 +47,21 @@ class FloorScene(Scene):
         is_corridor = self.layout.bounds.x1 < 2.7
         Furnisher(rng, catalogue, self.layout).furnish(rng.uniform(0.5, 1.3) * (0.4 if is_corridor else 1))
 
-    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
         position = np.array([*self.layout.bounds.random_point(rng), log_uniform(rng, 0.05, 1.5)])
         if not _stands_on_floor(self.layout, position):
             return None
         pitch = rng.uniform(-10, 45) if rng.random() < 0.55 else rng.normal(3 + 10 * position[2], 5)
-        return Camera(lens, position, any_angle(rng), math.radians(pitch), _roll(rng))
+        return Viewpoint.at(camera, position, any_angle(rng), math.radians(pitch), _roll(rng))
 
-    def _merit(self, glimpse: Glimpse, wish: float) -> float:
-        depth, is_obstacle = glimpse.depth, glimpse.height > 0.02
+    def _score(self, preview: Preview, variant: float) -> float:
+        depth, is_obstacle = preview.depth, preview.height > 0.02
         if _share(is_obstacle & (depth < 0.25)) > 0.1 or _share(is_obstacle) > 0.97:
             return 0
-        if wish < 0.2:
+        if variant < 0.2:
             return _share(depth > 2.5) / 0.25
         near = _share(is_obstacle & (depth < 2.5))
-        if wish < 0.45:
+        if variant < 0.45:
             return min(near / 0.08, _share(~is_obstacle) / 0.55)
         # A view of nothing but the nearest wall would pass the first test alone.
         variety = np.log(depth[is_obstacle]).std() if is_obstacle.any() else 0
@@ -70,8 +71,8 @@ class FloorScene(Scene):
 class CloseUpScene(FloorScene):
     """A wall, a door or a piece of furniture that all but fills the view."""
 
-    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
-        start, yaw = super()._propose(rng, lens), any_angle(rng)
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
+        start, yaw = super()._propose(rng, camera), any_angle(rng)
         if start is None:
             return None
         ahead = column([math.cos(yaw), math.sin(yaw), 0])
@@ -81,11 +82,11 @@ class CloseUpScene(FloorScene):
         position = start.position + advance * ahead[:, 0]
         if advance < 0 or not _stands_on_floor(self.layout, position):
             return None
-        return Camera(lens, position, yaw, math.radians(rng.uniform(-10, 20)), start.roll)
+        return Viewpoint.at(camera, position, yaw, math.radians(rng.uniform(-10, 20)), start.mount.roll)
 
-    def _merit(self, glimpse: Glimpse, wish: float) -> float:
-        filled = _share((glimpse.depth < 0.75) & (glimpse.height > 0.02))
-        return filled / (0.97 if wish < 0.45 else 0.75) * _share(glimpse.depth > 0.1)
+    def _score(self, preview: Preview, variant: float) -> float:
+        filled = _share((preview.depth < 0.75) & (preview.height > 0.02))
+        return filled / (0.97 if variant < 0.45 else 0.75) * _share(preview.depth > 0.1)
 
 
 class StandingScene(Scene):
@@ -99,7 +100,7 @@ class StandingScene(Scene):
         self._tops = [top for top in tops if top]
         furnisher.furnish(rng.uniform(0.02, 0.3) if is_corridor else rng.uniform(0.3, 1.2))
 
-    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
         height, yaw = rng.uniform(1.0, 1.8), any_angle(rng)
         if self._tops and rng.random() < 0.6:
             top, distance = pick(rng, self._tops), rng.uniform(0.4, 1.5)
@@ -111,17 +112,17 @@ class StandingScene(Scene):
             pitch = math.radians(rng.uniform(-3, 45))
         if not _stands_on_floor(self.layout, position):
             return None
-        return Camera(lens, position, yaw, pitch, _roll(rng))
+        return Viewpoint.at(camera, position, yaw, pitch, _roll(rng))
 
-    def _merit(self, glimpse: Glimpse, wish: float) -> float:
-        depth = glimpse.depth
+    def _score(self, preview: Preview, variant: float) -> float:
+        depth = preview.depth
         if _share(depth < 0.4) > 0.05:
             return 0
         variety = float(np.log(depth).std()) / 0.2
-        if wish < 0.3:
-            return min(variety, _share((depth < 1.5) & (np.abs(glimpse.height - 0.85) < 0.15)) / 0.25)
-        if wish < 0.65:
-            return min(variety, _share(glimpse.height < 0.02) / 0.3)
+        if variant < 0.3:
+            return min(variety, _share((depth < 1.5) & (np.abs(preview.height - 0.85) < 0.15)) / 0.25)
+        if variant < 0.65:
+            return min(variety, _share(preview.height < 0.02) / 0.3)
         return min(variety, _share(depth > 2.2) / 0.4)
 
 
@@ -146,47 +147,47 @@ class TableScene(Scene):
         self._top = Slab(placed.rect.grown(-inset), height)
         self.ceiling = build_room(rng, layout)
         furnisher = Furnisher(rng, catalogue, layout)
-        furnisher.set_out(self._top, 3 + round(self._top.rect.area * log_uniform(rng, 5, 28)), 0.4)
-        furnisher.seat(placed.rect)
+        furnisher.put_objects_on(self._top, 3 + round(self._top.rect.area * log_uniform(rng, 5, 28)), 0.4)
+        furnisher.put_chairs_around(placed.rect)
         furnisher.furnish(rng.uniform(0.3, 0.8))
 
-    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
         height, pitch, yaw = rng.uniform(0.15, 0.9), math.radians(rng.uniform(20, 90)), any_angle(rng)
         x, y = self._top.rect.grown(-0.1).random_point(rng)
         position = _behind(x, y, yaw, height / math.tan(pitch), self._top.top + height)
         around = Rect(position[0], position[1], position[0], position[1]).grown(0.1)
         if not (self.layout.bounds.contains(around) and self.layout.is_free(position, 0.05)):
             return None
-        return Camera(lens, position, yaw, pitch, _roll(rng), self._top.top)
+        return Viewpoint.at(camera, position, yaw, pitch, _roll(rng), self._top.top)
 
-    def _merit(self, glimpse: Glimpse, wish: float) -> float:
-        beyond = _share(glimpse.height < -0.05)
-        objects = _share((glimpse.height > 0.01) & (glimpse.height < 0.35) & (glimpse.depth < 1.5))
-        edges = beyond / 0.08 if wish < 0.65 else 1.03 - beyond
-        return min(edges, objects / 0.04, _share(np.abs(glimpse.height) < 0.005) / 0.22)
+    def _score(self, preview: Preview, variant: float) -> float:
+        beyond = _share(preview.height < -0.05)
+        objects = _share((preview.height > 0.01) & (preview.height < 0.35) & (preview.depth < 1.5))
+        edges = beyond / 0.08 if variant < 0.65 else 1.03 - beyond
+        return min(edges, objects / 0.04, _share(np.abs(preview.height) < 0.005) / 0.22)
 
 
 class DropScene(Scene):
     """Stairs going down, a ledge, a platform's edge or a pit, seen from the upper floor."""
 
     def _build(self, rng: Rng, catalogue: Catalogue) -> None:
-        self.layout, self._brinks = build_drop(rng)
+        self.layout, self._edges = build_drop(rng)
         self.ceiling = build_room(rng, self.layout, pick(rng, ("floor", "floor#lower")))
         Furnisher(rng, catalogue, self.layout).furnish(rng.uniform(0.15, 0.6))
 
-    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
-        brink = pick(rng, self._brinks)
-        x, y = brink.point(rng.random() * brink.length, 0)
-        yaw = brink.yaw + math.pi / 2 + rng.uniform(-1.3, 1.3)
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
+        edge = pick(rng, self._edges)
+        x, y = edge.point(rng.random() * edge.length, 0)
+        yaw = edge.yaw + math.pi / 2 + rng.uniform(-1.3, 1.3)
         distance = rng.uniform(0.2, 1.5) if rng.random() < 0.85 else rng.uniform(1.5, 3)
         position = _behind(x, y, yaw, distance, log_uniform(rng, 0.07, 1.5))
         pitch = math.atan2(position[2], distance) + rng.uniform(-0.45, 0.15)
         if not (-0.17 < pitch < 0.9 and _stands_on_floor(self.layout, position)):
             return None
-        return Camera(lens, position, yaw + rng.normal(0, 0.25), pitch, _roll(rng))
+        return Viewpoint.at(camera, position, yaw + rng.normal(0, 0.25), pitch, _roll(rng))
 
-    def _merit(self, glimpse: Glimpse, wish: float) -> float:
-        return min(_share(glimpse.height < -0.1) / 0.05, _share(np.abs(glimpse.height) < 0.01) / 0.08)
+    def _score(self, preview: Preview, variant: float) -> float:
+        return min(_share(preview.height < -0.1) / 0.05, _share(np.abs(preview.height) < 0.01) / 0.08)
 
 
 KINDS: dict[str, type[Scene]] = {

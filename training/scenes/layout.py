@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from depth_estimation_ros.arrays import Array
 
-from .chance import Rng
 from .mesh import Mesh, box
+from .sampling import Rng
 
 
 class Rect(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 
-from .camera import Camera
-from .chance import Rng, any_angle, log_uniform
+from .sampling import Rng, any_angle, log_uniform
 from .scene import Scene
 from .vectors import column, fraction
+from .viewpoint import Viewpoint
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ class Lights:
     sun: Sun | None
 
 
-def draw_lights(rng: Rng, scene: Scene, camera: Camera) -> Lights:
+def draw_lights(rng: Rng, scene: Scene, viewpoint: Viewpoint) -> Lights:
     lean = column([rng.normal(0, 0.17), rng.normal(0, 0.17), rng.uniform(0, 0.3)])
-    lamps = (_lamp(rng, scene, camera), _lamp(rng, scene, camera))
-    sun = _sun(rng, camera) if rng.random() < 0.18 else None
+    lamps = (_lamp(rng, scene, viewpoint), _lamp(rng, scene, viewpoint))
+    sun = _sun(rng, viewpoint) if rng.random() < 0.18 else None
     return Lights(_tint(rng) * log_uniform(rng, 0.3, 1.1), lean, lamps, sun)
 
 
@@ -64,24 +64,26 @@ def _tint(rng: Rng) -> Array:
     return column([1 + warmth, 1, 1 - 1.3 * warmth])
 
 
-def _lamp(rng: Rng, scene: Scene, camera: Camera) -> Lamp:
+def _lamp(rng: Rng, scene: Scene, viewpoint: Viewpoint) -> Lamp:
     inside = scene.layout.bounds.grown(-0.45)
-    x, y = np.clip(camera.position[:2] + rng.normal(0, 2, 2), inside[:2], inside[2:])
+    x, y = np.clip(viewpoint.position[:2] + rng.normal(0, 2, 2), inside[:2], inside[2:])
     z = scene.ceiling - 0.45 if rng.random() < 0.7 else rng.uniform(1.3, 2.0)
     return Lamp(column([x, y, z]), log_uniform(rng, 0.04, 0.38), _tint(rng) * log_uniform(rng, 1.5, 9))
 
 
-def _sun(rng: Rng, camera: Camera) -> Sun:
+def _sun(rng: Rng, viewpoint: Viewpoint) -> Sun:
     azimuth, elevation = any_angle(rng), rng.uniform(0.5, 1.15)
     level = math.cos(elevation)
     direction = column([level * math.cos(azimuth), level * math.sin(azimuth), math.sin(elevation)])
-    ahead = min(camera.mount_height / math.tan(max(camera.pitch, 0.15)), 2.5) + rng.uniform(0, 0.6)
-    x, y = camera.position[:2] + ahead * np.array([math.cos(camera.yaw), math.sin(camera.yaw)])
+    ahead = min(viewpoint.mount.height / math.tan(max(viewpoint.mount.pitch, 0.15)), 2.5) + rng.uniform(
+        0, 0.6
+    )
+    x, y = viewpoint.position[:2] + ahead * np.array([math.cos(viewpoint.yaw), math.sin(viewpoint.yaw)])
     power = _tint(rng) * rng.uniform(1.5, 5)
     return Sun(
         direction,
         power,
-        column([x, y, camera.support]),
+        column([x, y, viewpoint.support]),
         column(rng.uniform(0.3, 1.3, 2)),
         rng.uniform(0.4, 1.5),
     )

@@ -14,9 +14,9 @@ from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
 
 from .catalogue import Catalogue
-from .chance import Rng, is_held_out, log_uniform, pick, pick_weighted, stable_hash
 from .mesh import Finish
 from .patterns import COARSE, PATTERNS, any_colour, muted_colour
+from .sampling import Rng, is_held_out, log_uniform, pick, pick_weighted, stable_hash
 from .texture import GAMMA, Material, Texture
 
 _VARIANTS = 64
@@ -57,7 +57,7 @@ class Palette:
         )
         self._scans = [Texture(_mirrored(image), 512) for image in images if image is not None]
 
-    def dress(self, rng: Rng, finishes: Sequence[Finish]) -> list[Material]:
+    def draw_materials(self, rng: Rng, finishes: Sequence[Finish]) -> list[Material]:
         """A material for each finish."""
         drawn = {
             finish: self._draw(rng, finish) if isinstance(finish, str) else _repainted(rng, finish)

@@ -9,7 +9,7 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 
-from .chance import Rng, log_uniform, pick
+from .sampling import Rng, log_uniform, pick
 
 Pattern = tuple[Array, float]
 FINE = 1024

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .chance import Rng, log_uniform, pick, pick_weighted
 from .mesh import Mesh, block, box, circle, cylinder, join, lathe, skin
+from .sampling import Rng, log_uniform, pick, pick_weighted
 
 
-def own(rng: Rng, style: str) -> str:
+def random_finish(rng: Rng, style: str) -> str:
     """A finish that few other objects share."""
     return f"{style}#{rng.integers(10)}"
 
 
 def _legs(rng: Rng, width: float, depth: float, height: float, thickness: float) -> list[Mesh]:
-    finish = own(rng, "frame")
+    finish = random_finish(rng, "frame")
     is_round = rng.random() < 0.5
     leg = (
         cylinder(thickness / 2, 0, height, finish, 10)
@@ -29,17 +29,20 @@ def _legs(rng: Rng, width: float, depth: float, height: float, thickness: float)
 def table(rng: Rng, width: float, depth: float, height: float) -> Mesh:
     underside, inset = height - rng.uniform(0.018, 0.05), rng.uniform(0.01, 0.15)
     legs = _legs(rng, width - inset, depth - inset, underside, log_uniform(rng, 0.02, 0.07))
-    return join([block(width, depth, underside, height, own(rng, "top")), *legs])
+    return join([block(width, depth, underside, height, random_finish(rng, "top")), *legs])
 
 
 def round_table(rng: Rng, diameter: float, height: float) -> Mesh:
     foot = lathe([(0.25, 0), (0.25, 0.015), (0.035, 0.04), (0.03, 0.1), (0.03, height - 0.03)], "frame")
-    return join([cylinder(diameter / 2, height - 0.03, height, own(rng, "top"), 48), foot])
+    return join([cylinder(diameter / 2, height - 0.03, height, random_finish(rng, "top"), 48), foot])
 
 
 def chair(rng: Rng) -> Mesh:
     side, seat, top = rng.uniform(0.38, 0.46), rng.uniform(0.43, 0.48), rng.uniform(0.78, 0.95)
-    finish, thickness = own(rng, pick(rng, ("panel", "plastic", "fabric"))), rng.uniform(0.015, 0.04)
+    finish, thickness = (
+        random_finish(rng, pick(rng, ("panel", "plastic", "fabric"))),
+        rng.uniform(0.015, 0.04),
+    )
     legs = _legs(rng, side, side, seat - 0.03, thickness)
     post = block(thickness, thickness, seat, top - 0.01, legs[0].finishes[0])
     back = block(side, 0.02, top - rng.uniform(0.1, 0.35), top, finish).moved(y=side / 2 - thickness)
@@ -48,11 +51,11 @@ def chair(rng: Rng) -> Mesh:
 
 
 def cabinet(rng: Rng, width: float, depth: float, height: float) -> Mesh:
-    finish, plinth = own(rng, "panel"), rng.uniform(0.04, 0.12)
+    finish, plinth = random_finish(rng, "panel"), rng.uniform(0.04, 0.12)
     parts = [
         block(width - 0.04, depth - 0.14, 0, plinth, "frame"),
         block(width - 0.02, depth - 0.08, plinth, height - 0.03, finish),
-        block(width, depth, height - 0.03, height, own(rng, "top")),
+        block(width, depth, height - 0.03, height, random_finish(rng, "top")),
     ]
     columns, rows = max(1, round(width / 0.5)), pick(rng, (1, 1, 3, 4))
     across, tall = (width - 0.02) / columns, (height - plinth - 0.03) / rows
@@ -68,7 +71,7 @@ def cabinet(rng: Rng, width: float, depth: float, height: float) -> Mesh:
 
 def shelves(rng: Rng) -> Mesh:
     width, depth, spacing = rng.uniform(0.6, 1.6), rng.uniform(0.28, 0.5), rng.uniform(0.33, 0.45)
-    levels, finish = 0.08 + spacing * np.arange(rng.integers(3, 6)), own(rng, "panel")
+    levels, finish = 0.08 + spacing * np.arange(rng.integers(3, 6)), random_finish(rng, "panel")
     if rng.random() < 0.5:
         parts = _legs(rng, width + 0.01, depth + 0.01, levels[-1] + 0.01, 0.03)
     else:
@@ -83,17 +86,19 @@ def shelves(rng: Rng) -> Mesh:
             if rng.random() < 0.75:
                 low = (x, rng.uniform(0.01, 0.07) - depth / 2, z)
                 high = (x + across - 0.003, depth / 2 - 0.02, z + rng.uniform(0.16, 0.3))
-                parts.append(box(low, high, own(rng, "print" if holds_books else "carton")))
+                parts.append(box(low, high, random_finish(rng, "print" if holds_books else "carton")))
             x += across
     return join(parts)
 
 
 def carton(rng: Rng) -> Mesh:
     width, depth, height = rng.uniform(0.2, 0.6), rng.uniform(0.15, 0.45), log_uniform(rng, 0.08, 0.5)
-    lower = block(width, depth, 0, height, own(rng, "carton"))
+    lower = block(width, depth, 0, height, random_finish(rng, "carton"))
     if rng.random() < 0.75:
         return lower
-    upper = block(width * 0.8, depth * 0.85, height, height + rng.uniform(0.1, 0.35), own(rng, "carton"))
+    upper = block(
+        width * 0.8, depth * 0.85, height, height + rng.uniform(0.1, 0.35), random_finish(rng, "carton")
+    )
     return join([lower, upper.moved(yaw=rng.normal(0, 0.3))])
 
 
@@ -101,11 +106,11 @@ def packet(rng: Rng) -> Mesh:
     width, depth, height = rng.permutation(
         [rng.uniform(0.08, 0.28), rng.uniform(0.05, 0.19), rng.uniform(0.03, 0.08)]
     )
-    return block(width, depth, 0, height, own(rng, "print"))
+    return block(width, depth, 0, height, random_finish(rng, "print"))
 
 
 def toy_block(rng: Rng) -> Mesh:
-    side, height, finish = rng.uniform(0.03, 0.07), rng.uniform(0.03, 0.09), own(rng, "plastic")
+    side, height, finish = rng.uniform(0.03, 0.07), rng.uniform(0.03, 0.09), random_finish(rng, "plastic")
     cone = lathe([(side / 2, 0), (0, height)], finish, pick(rng, (4, 20)))
     return pick(rng, (cone, block(side, side, 0, height, finish), cylinder(side / 2, 0, height, finish, 6)))
 
@@ -114,7 +119,7 @@ def books(rng: Rng) -> Mesh:
     parts, z = [], 0.0
     for _ in range(rng.integers(1, 4)):
         width, thickness = rng.uniform(0.12, 0.21), rng.uniform(0.012, 0.04)
-        cover = block(width, width * 1.4, z, z + thickness, own(rng, "print"))
+        cover = block(width, width * 1.4, z, z + thickness, random_finish(rng, "print"))
         pages = block(width - 0.004, width * 1.4 + 0.001, z + 0.002, z + thickness - 0.002, "ceiling")
         parts.append(join([cover, pages.moved(0.003)]).moved(yaw=rng.normal(0, 0.2)))
         z += thickness
@@ -126,17 +131,17 @@ def bottle(rng: Rng) -> Mesh:
     shoulder = height * rng.uniform(0.55, 0.78)
     body = [(0, 0), (radius, 0), (radius, shoulder), (radius * 0.85, shoulder + 0.015), (neck, height * 0.91)]
     parts = [
-        lathe(body, own(rng, "plastic")),
-        cylinder(neck + 0.001, height * 0.9, height, own(rng, "plastic"), 12),
-        cylinder(radius + 0.0005, shoulder * 0.25, shoulder * 0.9, own(rng, "print")),
+        lathe(body, random_finish(rng, "plastic")),
+        cylinder(neck + 0.001, height * 0.9, height, random_finish(rng, "plastic"), 12),
+        cylinder(radius + 0.0005, shoulder * 0.25, shoulder * 0.9, random_finish(rng, "print")),
     ]
     return join(parts).toppled() if rng.random() < 0.2 else join(parts)
 
 
 def can(rng: Rng) -> Mesh:
     radius, height = rng.uniform(0.028, 0.05), rng.uniform(0.04, 0.16)
-    lid = cylinder(radius + 0.001, height, height + 0.004, own(rng, "frame"))
-    whole = join([cylinder(radius, 0, height, own(rng, "print")), lid])
+    lid = cylinder(radius + 0.001, height, height + 0.004, random_finish(rng, "frame"))
+    whole = join([cylinder(radius, 0, height, random_finish(rng, "print")), lid])
     return whole.toppled() if rng.random() < 0.2 else whole
 
 
@@ -145,7 +150,8 @@ def _vessel(rng: Rng, radius: float, height: float, base: float, bulge: float) -
     outside = np.stack([radius * (base + (1 - base) * rise**bulge), height * rise], axis=1)
     inside = np.maximum(outside[::-1] - (0.004, 0), (0, 0.005))
     return lathe(
-        np.vstack([outside, inside, [(0, 0.005)]]), own(rng, pick(rng, ("plastic", "plastic", "trim")))
+        np.vstack([outside, inside, [(0, 0.005)]]),
+        random_finish(rng, pick(rng, ("plastic", "plastic", "trim"))),
     )
 
 
@@ -172,7 +178,7 @@ def _lump(rng: Rng, size: tuple[float, float, float], roughness: float, style: s
     dents = np.sin(points @ rng.normal(0, 3, (3, 6)) + rng.uniform(0, 6, 6)).sum(axis=2, keepdims=True)
     points = points * (1 + roughness * dents) * size / 2
     points[..., 2] = np.maximum(points[..., 2] + size[2] * (0.5 - 3 * roughness), 0)
-    return skin(points, own(rng, style))
+    return skin(points, random_finish(rng, style))
 
 
 def ball(rng: Rng) -> Mesh:
@@ -195,11 +201,13 @@ def cable(rng: Rng) -> Mesh:
     path = np.cumsum(0.03 * np.stack([np.cos(heading), np.sin(heading), 0 * heading], axis=1), axis=0)
     sideways = np.stack([-np.sin(heading), np.cos(heading), 0 * heading], axis=1)
     section = circle(6)[:, :1] * sideways[:, None] + (circle(6)[:, 1:] + 1) * (0, 0, 1)
-    return skin((path - path.mean(axis=0))[:, None] + radius * section, own(rng, "frame"))
+    return skin((path - path.mean(axis=0))[:, None] + radius * section, random_finish(rng, "frame"))
 
 
 def batten(rng: Rng) -> Mesh:
-    return block(rng.uniform(0.3, 1.2), rng.uniform(0.04, 0.2), 0, rng.uniform(0.03, 0.12), own(rng, "panel"))
+    return block(
+        rng.uniform(0.3, 1.2), rng.uniform(0.04, 0.2), 0, rng.uniform(0.03, 0.12), random_finish(rng, "panel")
+    )
 
 
 Maker = Callable[[Rng], Mesh]

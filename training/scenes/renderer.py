@@ -8,13 +8,13 @@ import numpy as np
 from depth_estimation_ros.arrays import Array
 
 from . import soft_light
-from .camera import Camera
-from .chance import Rng, log_uniform
 from .lights import Lights, Sun
+from .sampling import Rng, log_uniform
 from .surfaces import MaterialTable, Surfaces, describe
 from .texture import GAMMA, Material
 from .tracer import FAR, Hits, Tracer
 from .vectors import column, dot, unit
+from .viewpoint import Viewpoint, pixel_grid
 
 # Pixels on an outline get two more samples for colour. Depth comes from the centre alone.
 _EXTRA_OFFSETS = (-1 / 3, 1 / 3)
@@ -23,20 +23,20 @@ _SUN_REACH = 1.2
 
 
 def render(
-    rng: Rng, tracer: Tracer, materials: Sequence[Material], lights: Lights, camera: Camera
+    rng: Rng, tracer: Tracer, materials: Sequence[Material], lights: Lights, viewpoint: Viewpoint
 ) -> tuple[Array, Array]:
     """8-bit RGB, and z-depth in metres with 0 where nothing was hit."""
-    shape, eye = (camera.lens.height, camera.lens.width), column(camera.position)
-    columns, rows = camera.lens.grid()
-    rays = camera.rays(columns, rows)
+    shape, eye = (viewpoint.camera.height, viewpoint.camera.width), column(viewpoint.position)
+    columns, rows = pixel_grid(viewpoint.camera)
+    rays = viewpoint.rays(columns, rows)
     hits = tracer.cast(eye, rays)
     depth = hits.distance.reshape(shape)
     outline = _outline(depth, tracer.mesh.finish_index.take(hits.triangle).reshape(shape))
-    extra_rays = np.hstack([camera.rays(columns[outline] + d, rows[outline] + d) for d in _EXTRA_OFFSETS])
+    extra_rays = np.hstack([viewpoint.rays(columns[outline] + d, rows[outline] + d) for d in _EXTRA_OFFSETS])
     hits = Hits(*map(np.concatenate, zip(hits, tracer.cast(eye, extra_rays), strict=True)))
 
     table = MaterialTable(materials)
-    points = describe(tracer.mesh, table, camera, np.hstack([rays, extra_rays]), hits)
+    points = describe(tracer.mesh, table, viewpoint, np.hstack([rays, extra_rays]), hits)
     sparse = np.arange(depth.size).reshape(shape)[::2, ::2]
     sparse_points = points.subset(sparse.ravel())
     soft = soft_light.gather(rng, tracer, table, lights, sparse_points, (len(sparse), sparse.shape[1]))
@@ -108,7 +108,7 @@ def _sunlight(tracer: Tracer, sun: Sun, points: Surfaces) -> Array:
     received: Array = sun.patch(points.position) * np.maximum(dot(points.normal, sun.direction), 0)
     lit = np.flatnonzero(received)
     if lit.size:
-        origin = points.position.take(lit, axis=1) + points.facing.take(lit, axis=1) * soft_light.LIFT
+        origin = points.position.take(lit, axis=1) + points.facing.take(lit, axis=1) * soft_light.RAY_OFFSET
         received[lit] *= tracer.cast(origin, sun.direction).distance > _SUN_REACH
     return received
 

@@ -1,9 +1,9 @@
 """The fabric of a room: floor, walls, ceiling, doors, windows and skirting boards."""
 
 from . import props
-from .chance import Rng, pick, pick_weighted
 from .layout import Layout, Rect, Side, Slab, footprint
 from .mesh import Mesh, block, box, join
+from .sampling import Rng, pick, pick_weighted
 
 _WALL = 0.12
 _DOOR_HEIGHT = 2.03
@@ -95,7 +95,7 @@ def _door_frame(width: float, depth: float) -> Mesh:
 
 
 def _door_leaf(rng: Rng, width: float) -> Mesh:
-    finish = props.own(rng, "panel")
+    finish = props.random_finish(rng, "panel")
     parts = [
         block(width - 0.03, 0.04, 0.01, _DOOR_HEIGHT - 0.015, finish),
         block(0.04, 0.05, 0.92, 1.08, "frame").moved(width / 2 - 0.07),

@@ -2,24 +2,26 @@
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import NamedTuple
 
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
+from depth_estimation_ros.geometry.camera import Camera
 
-from .camera import Camera, Lens
 from .catalogue import Catalogue
-from .chance import Rng
 from .layout import Layout
 from .mesh import join
+from .sampling import Rng
 from .tracer import Tracer
 from .vectors import column
+from .viewpoint import Viewpoint, pixel_grid
 
 _ATTEMPTS = 120
 _NEAREST = 0.04
 
 
-class Glimpse(NamedTuple):
+class Preview(NamedTuple):
     """A view at very low resolution: each sample's depth, and its height above the support plane."""
 
     depth: Array
@@ -34,26 +36,26 @@ class Scene(ABC):
         self._build(rng, catalogue)
         self.tracer = Tracer(join(self.layout.meshes))
 
-    def find_view(self, rng: Rng) -> Camera:
+    def find_view(self, rng: Rng) -> Viewpoint:
         """The first proposal that suits the kind of scene, or else the one that comes closest."""
-        lens, wish = _any_lens(rng), rng.random()
-        columns, rows = lens.grid(16)
-        best, best_merit, attempts = None, -math.inf, 0.0
-        while best is None or (best_merit < 1 and attempts < _ATTEMPTS):
-            camera = self._propose(rng, lens)
-            if camera is None:
+        camera, variant = _random_camera(rng), rng.random()
+        columns, rows = pixel_grid(camera, 16)
+        best, best_score, attempts = None, -math.inf, 0.0
+        while best is None or (best_score < 1 and attempts < _ATTEMPTS):
+            viewpoint = self._propose(rng, camera)
+            if viewpoint is None:
                 attempts += 0.1
                 if best is None and attempts > 100 * _ATTEMPTS:
                     raise InputError("A scene has no room for a camera. Render with another seed.")
                 continue
             attempts += 1
-            rays = camera.rays(columns, rows)
-            depth = self.tracer.cast(column(camera.position), rays).distance
-            merit = self._merit(Glimpse(depth, camera.mount_height + depth * rays[2]), wish)
+            rays = viewpoint.rays(columns, rows)
+            depth = self.tracer.cast(column(viewpoint.position), rays).distance
+            score = self._score(Preview(depth, viewpoint.mount.height + depth * rays[2]), variant)
             if depth.min() < _NEAREST:
-                merit = -1
-            if merit > best_merit:
-                best, best_merit = camera, merit
+                score = -1
+            if score > best_score:
+                best, best_score = viewpoint, score
         return best
 
     @abstractmethod
@@ -61,16 +63,16 @@ class Scene(ABC):
         """Sets `layout` and `ceiling`."""
 
     @abstractmethod
-    def _propose(self, rng: Rng, lens: Lens) -> Camera | None:
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
         """A random camera, or None if it fell inside something."""
 
     @abstractmethod
-    def _merit(self, glimpse: Glimpse, wish: float) -> float:
-        """At least 1 for a suitable view. `wish`, in 0..1, chooses among the sorts of view wanted."""
+    def _score(self, preview: Preview, variant: float) -> float:
+        """At least 1 for a suitable view. `variant`, in 0..1, chooses among the sorts of view wanted."""
 
 
-def _any_lens(rng: Rng) -> Lens:
+def _random_camera(rng: Rng) -> Camera:
     width, height = (448, 252) if rng.random() < 0.2 else (400, 300)
     field = rng.uniform(55, 90) if rng.random() < 0.65 else rng.uniform(45, 120)
     cx, cy = (rng.normal((side - 1) / 2, side * 0.01) for side in (width, height))
-    return Lens(width, height, width / 2 / math.tan(math.radians(field) / 2), cx, cy)
+    return replace(Camera.from_fov(width, height, field), cx=cx, cy=cy)

@@ -9,8 +9,8 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 
-from .chance import Rng, log_uniform
 from .lights import Lights
+from .sampling import Rng, log_uniform
 from .surfaces import MaterialTable, Surfaces
 from .tracer import Tracer
 from .vectors import dot, fraction, unit
@@ -18,7 +18,7 @@ from .vectors import dot, fraction, unit
 # Rows of the result.
 AMBIENT, LAMPS, REFLECTION = slice(0, 3), slice(3, 5), slice(5, 8)
 # Rays leave from this far above a surface, so that they do not hit it.
-LIFT = 0.0008
+RAY_OFFSET = 0.0008
 
 _AMBIENT_RAYS = 3
 _TILE = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
@@ -32,14 +32,14 @@ def gather(
     rng: Rng, tracer: Tracer, table: MaterialTable, lights: Lights, points: Surfaces, shape: tuple[int, int]
 ) -> Array:
     """Ambient light, each lamp's visibility and reflected light, as (8, rows, columns)."""
-    turn = _TILE[np.arange(shape[0])[:, None] % 4, np.arange(shape[1]) % 4].ravel()
-    origin = points.position + points.facing * LIFT
-    layers = [_ambient(rng, tracer, table, points, origin, turn)]
+    tile_index = _TILE[np.arange(shape[0])[:, None] % 4, np.arange(shape[1]) % 4].ravel()
+    origin = points.position + points.facing * RAY_OFFSET
+    layers = [_ambient(rng, tracer, table, points, origin, tile_index)]
     for lamp in lights.lamps:
-        target = lamp.position + (lamp.radius * _sphere(rng, 16)).take(turn, axis=1)
+        target = lamp.position + (lamp.radius * _sphere(rng, 16)).take(tile_index, axis=1)
         layers.append((tracer.cast(origin, target - origin).distance > 1)[None].astype(np.float32))
     pooled = _pool(np.concatenate(layers).reshape(-1, *shape), points, shape)
-    return np.concatenate([pooled, _reflection(rng, tracer, table, points, origin, turn, shape)])
+    return np.concatenate([pooled, _reflection(rng, tracer, table, points, origin, tile_index, shape)])
 
 
 def _sphere(rng: Rng, count: int) -> Array:
@@ -51,13 +51,13 @@ def _sphere(rng: Rng, count: int) -> Array:
 
 
 def _ambient(
-    rng: Rng, tracer: Tracer, table: MaterialTable, points: Surfaces, origin: Array, turn: Array
+    rng: Rng, tracer: Tracer, table: MaterialTable, points: Surfaces, origin: Array, tile_index: Array
 ) -> Array:
     spread, reach = _sphere(rng, 16 * _AMBIENT_RAYS), rng.uniform(0.35, 1.0)
     total = np.zeros_like(origin)
     for ray in range(_AMBIENT_RAYS):
         # A normal plus a point on the unit sphere is distributed by the cosine law.
-        hits = tracer.cast(origin, unit(points.facing + spread.take(turn + 16 * ray, axis=1)))
+        hits = tracer.cast(origin, unit(points.facing + spread.take(tile_index + 16 * ray, axis=1)))
         colour = table.mean_colour.take(tracer.mesh.finish_index.take(hits.triangle), axis=1)
         openness = np.minimum(hits.distance / reach, 1)
         total += openness * (0.75 + 0.45 * colour) + (1 - openness) * 0.2 * colour
@@ -92,12 +92,12 @@ def _reflection(
     table: MaterialTable,
     points: Surfaces,
     origin: Array,
-    turn: Array,
+    tile_index: Array,
     shape: tuple[int, int],
 ) -> Array:
     """Only floors and table tops mirror their surroundings."""
     mirrors = np.flatnonzero((points.gloss > 0.2) & (points.facing[2] > 0.99))
-    jitter = (log_uniform(rng, 0.01, 0.12) * _sphere(rng, 16)).take(turn[mirrors], axis=1)
+    jitter = (log_uniform(rng, 0.01, 0.12) * _sphere(rng, 16)).take(tile_index[mirrors], axis=1)
     image = np.zeros((4, origin.shape[1]), np.float32)
     if mirrors.size:
         direction = points.view[:, mirrors] + jitter * np.array([[0.4], [0.4], [1]], np.float32)

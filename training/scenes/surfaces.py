@@ -7,11 +7,11 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 
-from .camera import Camera
 from .mesh import Mesh
 from .texture import Material, Texture, look_up
 from .tracer import Hits
 from .vectors import column, dot, fraction, unit
+from .viewpoint import Viewpoint
 
 _GRAIN = np.random.default_rng(0).standard_normal((257, 257), np.float32)
 _GRAIN_SIZE = 0.0009
@@ -46,7 +46,7 @@ class MaterialTable:
         self.period, self.angle, self.gloss, self.grain, self.glow = scalars.T.copy()
 
 
-def describe(mesh: Mesh, table: MaterialTable, camera: Camera, rays: Array, hits: Hits) -> Surfaces:
+def describe(mesh: Mesh, table: MaterialTable, viewpoint: Viewpoint, rays: Array, hits: Hits) -> Surfaces:
     # Far fewer triangles are visible than there are samples, so what is constant over one is found once.
     is_visible = np.zeros(len(mesh.corners), bool)
     is_visible[hits.triangle] = True
@@ -62,11 +62,11 @@ def describe(mesh: Mesh, table: MaterialTable, camera: Camera, rays: Array, hits
     side = np.copysign(np.float32(1), -dot(facing, view))
     facing *= side
     normal = unit(_interpolate(_origin_and_edges(mesh.normals[visible]), triangle, hits.u, hits.v)) * side
-    position = column(camera.position) + rays * hits.distance
+    position = column(viewpoint.position) + rays * hits.distance
     material = mesh.finish_index.take(hits.triangle)
 
     # A pixel covers an ellipse on the surface, drawn out along the line of sight.
-    pixel = hits.distance / np.float32(camera.lens.focal)
+    pixel = hits.distance / np.float32(viewpoint.camera.fx)
     cosine = -dot(facing, view)
     stretch = (view + facing * cosine) * (pixel / np.maximum(cosine, 0.02))
     uv = _texture_coordinates(mesh, table, visible)
