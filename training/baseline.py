@@ -1,4 +1,4 @@
-"""The frame that the Python peer computes, for timing only: its weights are random."""
+"""The baseline that `mono-depth bench` times: Depth Anything V2 in plain PyTorch, with random weights."""
 
 import functools
 

@@ -1,4 +1,4 @@
-"""How a bin head's scores fall: Figure 2 and Table 1 of Li and others."""
+"""The scores and the confusion matrix of a head with depth bins, as in Li and others (2017)."""
 
 import cv2
 import numpy as np
@@ -22,7 +22,7 @@ _EXAMPLES = 3
 
 
 class BinAnalysis:
-    """Runs the model in torch, since a model file's graph keeps its scores to itself."""
+    """Runs the model in torch, because the ONNX graph does not output the bins' scores."""
 
     def __init__(self, model: ModelFile, quality: str, protocol: Protocol) -> None:
         network = inference_network(model, "fp32") if model.metadata.recipe else None
@@ -61,8 +61,8 @@ class BinAnalysis:
     def chart(self) -> Pixels:
         figure = Figure((12.8, 5), layout="constrained")
         scores, confusion = figure.subplots(1, 2)
-        for index, (odds, true_bin) in enumerate(self._examples):
-            scores.plot(odds, color=f"C{index}")
+        for index, (probabilities, true_bin) in enumerate(self._examples):
+            scores.plot(probabilities, color=f"C{index}")
             scores.axvline(true_bin, color=f"C{index}", linestyle=":")
         scores.set(title="Scores of one pixel each in the first frames; dotted: the true bin", xlabel="bin")
         count = len(self._confusion)

@@ -1,4 +1,4 @@
-"""Scores a network on held-out scenes, and sets its uncertainty by them."""
+"""Scores a network on held-out scenes, and calibrates its uncertainty on them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,7 +22,11 @@ def depth_of(network: DepthNetwork, batch: Batch, device: torch.device) -> Tenso
 def validate(
     network: DepthNetwork, sets: Sequence[Batches], device: torch.device, thorough: bool
 ) -> float | None:
-    """The mean AbsRel. Sets the network's `spread_gains` by the set on which it is most overconfident."""
+    """Return the mean AbsRel, or None if there is nothing to score.
+
+    This also sets the network's `spread_gains`, so that 96 % of the errors lie within two predicted
+    deviations on the set where the network is most overconfident.
+    """
     network.eval()
     limit = _MAX_VIEWS_WHEN_THOROUGH if thorough else _MAX_VIEWS
     gains: dict[int, float] = {}
@@ -37,8 +41,8 @@ def validate(
                     error, mounted = (depth - truth).abs(), int(batch.plane[index, 3] > 0)
                     scores.append((error / truth)[valid].mean())
                     if "spread" in outputs:
-                        bare_spread = outputs["spread"][index] / network.spread_gains[mounted]
-                        deviations[mounted].append((error / (depth * bare_spread))[valid][::7])
+                        raw_spread = outputs["spread"][index] / network.spread_gains[mounted]
+                        deviations[mounted].append((error / (depth * raw_spread))[valid][::7])
         for mounted, found in deviations.items():
             needed = float(torch.cat(found).quantile(_SHARE_WITHIN_TWO_DEVIATIONS)) / 2
             gains[mounted] = max(gains.get(mounted, 1.0), needed)

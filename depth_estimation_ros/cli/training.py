@@ -17,16 +17,18 @@ _set_option = click.option(
 @click.command()
 @click.argument("recipe")
 @click.option("--data", required=True, multiple=True, type=PATH, help="An RGB-D set. May repeat.")
-@click.option("--weight", "weights", multiple=True, type=float, help="Each set's share, in the same order.")
+@click.option(
+    "--weight", "weights", multiple=True, type=float, help="How often to draw from each --data, in order."
+)
 @click.option(
     "--out", required=True, type=PATH, metavar="RUN", help="The run's folder. An existing run resumes."
 )
-@click.option("--steps", type=click.IntRange(1), help="In place of the recipe's; the schedule follows.")
+@click.option("--steps", type=click.IntRange(1), help="Replaces the recipe's steps, and scales its schedule.")
 @click.option(
     "--init",
     multiple=True,
     metavar="SOURCE",
-    help="A run, a model file or 'embedded'. Runs may repeat, for their mean.",
+    help="Starting weights: a run, a model file or 'embedded'. Several runs are averaged.",
 )
 @_set_option
 def train(recipe: str, out: Path, steps: int | None, changes: tuple[str, ...], **options: Any) -> None:
@@ -75,7 +77,7 @@ def export(source: str, out: Path, changes: tuple[str, ...]) -> None:
     "--out", required=True, type=PATH, metavar="DIR", help="The set's folder. A partial set continues."
 )
 @click.option("--count", required=True, type=int, help="How many frames the set should hold.")
-@click.option("--seed", type=int, default=0, help="Chooses the scenes.")
+@click.option("--seed", type=int, default=0, help="The random seed of the scenes.")
 @click.option("--held-out", is_flag=True, help="Use only the assets that other sets never use.")
 @click.option("--kind", "kinds", multiple=True, help="floor, table, drop, close or standing. May repeat.")
 @click.option(

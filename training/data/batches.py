@@ -55,7 +55,10 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """Draws from each set in proportion to its weight, whatever its size."""
+    """Draws from each set in proportion to its weight, whatever its size.
+
+    Validation draws `effects` off, which leaves out moved views, filled holes and camera effects.
+    """
 
     def __init__(
         self, sets: Sequence[Selection], recipe: Recipe, depth_stride: int, effects: bool = True
@@ -70,18 +73,20 @@ class Batches:
         self._unreadable: set[str] = set()
 
     def at(self, number: int, size: Sequence[int] = ()) -> Batch:
+        """The batch with this number. Without a `size`, the recipe's sizes are used in turn."""
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, number])
         width, height = size or recipe.sizes[number % len(recipe.sizes)]
-        # Steps of the golden ratio spread the sets evenly over every stretch of samples.
-        turns = np.arange(number * recipe.batch, (number + 1) * recipe.batch) * _GOLDEN % 1
+        # Multiples of the golden ratio, modulo 1, keep the sets' shares even over any run of samples.
+        draws = np.arange(number * recipe.batch, (number + 1) * recipe.batch) * _GOLDEN % 1
         samples = [
             self._sample(self._draw(self._sets[index], rng), (width, height), rng)
-            for index in np.searchsorted(self._bounds[:-1], turns)
+            for index in np.searchsorted(self._bounds[:-1], draws)
         ]
         return Batch(*(torch.from_numpy(np.stack(column)) for column in zip(*samples, strict=True)))
 
     def first(self, frames: int, size: Sequence[int] = ()) -> list[Batch]:
+        """As many of the first batches as it takes to hold this many frames."""
         return [self.at(number, size) for number in range(-(-frames // self._recipe.batch))]
 
     def _draw(self, frames: Selection, rng: np.random.Generator) -> Frame:
@@ -120,7 +125,7 @@ class Batches:
             image = shift_colours(image, rng)
         elif self._effects:
             if rng.random() < _SMUDGE_SHARE:
-                # A half-covered lens must read as too close, not as a far wall.
+                # Teach the network that something covering the lens is very near, and not a far wall.
                 image, cover = smudge(image, rng)
                 covered = cover[:: self._depth_stride, :: self._depth_stride] > 0.5
                 depth = np.where(covered, np.float32(_SMUDGE_DEPTH), depth)

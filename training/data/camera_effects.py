@@ -23,7 +23,7 @@ def degrade(image: Pixels, rng: np.random.Generator) -> Pixels:
         encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 90))])[1]
         image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
     if rng.random() < 0.15:
-        # Registered and rectified images often come with a blank rim.
+        # Registered and rectified images often come with a blank border.
         rim = int(rng.integers(2, 6))
         image = cv2.copyMakeBorder(image[rim:-rim, rim:-rim], rim, rim, rim, rim, cv2.BORDER_CONSTANT)
     return image
@@ -34,7 +34,7 @@ def _expose(image: Pixels, rng: np.random.Generator, gain: float) -> Pixels:
 
 
 def shift_colours(image: Pixels, rng: np.random.Generator) -> Pixels:
-    """Tan and others: brightness, gamma and colour, each for half of the images."""
+    """Change brightness, gamma and colour, each with a probability of one half, as Tan and others do."""
     brightness, gamma, colour = (
         rng.uniform(1 - reach, 1 + reach, count) if rng.random() < 0.5 else np.ones(count)
         for reach, count in ((0.25, 1), (0.2, 1), (0.1, 3))
@@ -57,7 +57,7 @@ def _blur(image: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def smudge(image: Pixels, rng: np.random.Generator) -> tuple[Pixels, Array]:
-    """Something right at the lens, far out of focus, and how much of each pixel it covers."""
+    """Draw a blurred object right at the lens. Also returns how much of each pixel it covers."""
     rows, columns = image.shape[:2]
     cover = np.zeros((rows // 8, columns // 8), np.float32)
     centre = rng.uniform(0, 1, 2)

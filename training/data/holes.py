@@ -10,11 +10,11 @@ from scipy.sparse.linalg import spsolve
 from depth_estimation_ros.arrays import DepthMap, Pixels
 
 _OFFSETS = np.array([pair for pair in itertools.product((-1, 0, 1), repeat=2) if any(pair)])
-_LEAST_WEIGHT = 1e-6  # keeps every hole linked to some depth
+_LEAST_WEIGHT = 1e-6  # links every hole to a measured pixel, so that the system has a solution
 
 
 def fill_holes(depth: DepthMap, image: Pixels) -> DepthMap:
-    """Each hole pixel becomes the mean of its neighbours, weighted by how like it they are in brightness."""
+    """Each hole pixel becomes the mean of its neighbours, weighted by similarity of brightness."""
     holes = depth <= 0
     if holes.all() or not holes.any():
         return depth

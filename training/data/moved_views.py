@@ -1,7 +1,7 @@
 """Views of an RGB-D frame from a camera that has moved: real surfaces, from lower down and closer up.
 
-Hand-held sets are shot from chest height and a few metres off. Without these views, a network meets a
-robot's viewpoint in rendered pictures alone.
+Hand-held sets are recorded from chest height and a few metres away. Without these views, a network would
+see a robot's viewpoint only in rendered pictures.
 """
 
 import math
@@ -22,7 +22,7 @@ _MIN_SEEN_SHARE = 0.8
 _NEAREST = 0.15
 _HAND_HELD_HEIGHT = 0.9
 _GRID_STRIDE = 4
-_RIM = 0.02  # registered images have a blank rim, which must not land in the middle of a view
+_BORDER = 0.02  # registered images have a blank border, which must not land in the middle of a view
 _FLOOR_NOISE = 0.025
 _LEG_CONTRAST = 18
 _LEVEL = np.array([0.0, 1.0, 0.0])
@@ -31,7 +31,7 @@ _LEVEL = np.array([0.0, 1.0, 0.0])
 def moved_view(
     frame: Frame, size: tuple[int, int], depth_stride: int, rng: np.random.Generator
 ) -> Frame | None:
-    """None if the camera is low already, or no pose that was tried sees enough of what the frame shows."""
+    """A view from a random pose. None if the camera is already low, or no pose that was tried suits."""
     if frame.mount and frame.mount.height < _HAND_HELD_HEIGHT:
         return None
     if frame.mount:
@@ -58,13 +58,13 @@ def moved_view(
 
 
 def _with_clean_floor(frame: Frame, mount: Mount) -> Array:
-    """Depth without two faults of a sensor that a low camera would magnify."""
+    """The frame's depth, without two sensor errors on the floor that a low camera would magnify."""
     plane = FloorPlane(frame.camera, mount)
     heights, below_camera = plane.heights(frame.depth), frame.depth * plane.descent
-    # A ripple of 2 cm is a tenth of such a camera's height, and would teach distrust of the mount.
+    # Flatten the floor. A ripple of 2 cm is a tenth of a low camera's height, and contradicts its mount.
     ripple = heights * (2 - np.abs(heights) / _FLOOR_NOISE).clip(0, 1)
     depth = frame.depth * (1 + ripple / below_camera.clip(min=_FLOOR_NOISE))
-    # Thin legs have the floor's depth, and would teach that they are floor.
+    # Sensors give thin legs the depth of the floor behind them, so discard floor that stands out in colour.
     grey = cv2.cvtColor(frame.image, cv2.COLOR_RGB2GRAY)
     around = cv2.resize(cv2.medianBlur(grey[::4, ::4].copy(), 5), frame.camera.size)
     doubtful = (np.abs(heights) < 2 * _FLOOR_NOISE) & (cv2.absdiff(grey, around) > _LEG_CONTRAST)
@@ -115,10 +115,11 @@ def _splat(points: Array, grid: Camera) -> Array | None:
 def _resample(
     frame: Frame, view: Camera, position: Array, source_from_view: Array, nearness: Array, depth_stride: int
 ) -> tuple[Array, Array]:
-    """Colour and depth come from the same source pixel, so that their edges always agree."""
+    """The view's image and depth. Both come from the same source pixel, so that their edges agree."""
     extent = np.array(frame.camera.size, np.float32)
 
     def lookup(camera: Camera) -> tuple[Array, Array]:
+        """Each pixel's ray in the source camera, with z = 1, and its rough depth in the new view."""
         rough = cv2.resize(nearness, camera.size)
         rays = pixel_rays(camera) @ source_from_view.T.astype(np.float32) + rough[..., None] * np.float32(
             position
@@ -128,7 +129,7 @@ def _resample(
     def sample(picture: Array, rays: Array, interpolation: int) -> tuple[Array, Array]:
         x, y = rays[..., 0], rays[..., 1]
         at = np.stack(frame.camera.project(x, y, np.ones_like(x)), -1).astype(np.float32, copy=False)
-        within = at.clip(_RIM * extent, (1 - _RIM) * extent)
+        within = at.clip(_BORDER * extent, (1 - _BORDER) * extent)
         return cv2.remap(picture, within, None, interpolation), (within == at).all(-1)
 
     image = sample(frame.image, lookup(view)[0], cv2.INTER_CUBIC)[0]

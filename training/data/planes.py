@@ -1,4 +1,4 @@
-"""The support plane in training: which pixels lie on it, and which plane the network is told."""
+"""The floor or table in training: which pixels lie on it, and which mount the network is given."""
 
 import math
 from dataclasses import replace
@@ -28,7 +28,7 @@ def floor_labels(frame: Frame, mount: Mount) -> Array:
     tolerance = np.minimum(0.008 + 0.007 * frame.depth, 0.04 * mount.height)
     labels = np.where(gap < tolerance, 1, np.where(gap > 1.8 * tolerance, 0, -1))
     labels = np.where(frame.depth > 0, labels, -1).astype(np.float32)
-    # The foot of a wall is within the tolerance too, but it does not recede as the floor does.
+    # The base of a wall is also within the tolerance. Unlike the floor's, its depth barely changes by row.
     floor_step = mount.down[1] * frame.camera.height / len(labels) / frame.camera.fy
     is_upright = (gap[:-1] > gap[1:]) & (
         np.abs(np.diff(frame.depth, axis=0)) * plane.descent[1:] < 0.5 * floor_step * frame.depth[1:]
@@ -40,7 +40,7 @@ def floor_labels(frame: Frame, mount: Mount) -> Array:
 
 
 def raised_plane(frame: Frame, mount: Mount) -> Mount | None:
-    """A table or bed in view, as a support plane with real edges and a real drop beyond them."""
+    """The mount above a table or bed in view, if there is one. Its edges give real examples of drop-offs."""
     below_camera = frame.depth * _floor_plane(frame, mount).descent
     level = (np.abs(np.gradient(below_camera, axis=0)) < 0.3 * np.abs(np.gradient(frame.depth, axis=0))) & (
         below_camera > 0.2
@@ -55,13 +55,16 @@ def raised_plane(frame: Frame, mount: Mount) -> Mount | None:
 
 
 def vary_plane(frame: Frame, mount: Mount, rng: np.random.Generator) -> tuple[Frame, Array]:
-    """The frame with the mount that the network is told, and floor labels from the true one."""
+    """Augment the mount: use a table as the floor, shrink the scene, or add calibration error.
+
+    Returns the frame with the mount that the network is given, and floor labels made without that error.
+    """
     if rng.random() < 0.5:
         mount = raised_plane(frame, mount) or mount
     labels = floor_labels(frame, mount)
     depth = frame.depth
     if mount.height > 0.5 and (labels == 1).mean() > 0.08 and rng.random() < 0.25:
-        # A shrunken room teaches, on real pictures, that the mount outranks familiar sizes.
+        # Shrinking the room teaches the network to take scale from the mount, not from familiar objects.
         scale = math.exp(rng.uniform(math.log(0.25), 0))
         depth, mount = depth * scale, replace(mount, height=mount.height * scale)
     if rng.random() < 0.4:

@@ -34,7 +34,7 @@ class Selection:
 
 
 def open_set(source: Path, weight: float, recipe: Recipe) -> tuple[Selection, Selection]:
-    """Its training and validation frames."""
+    """Check a data set, and split it into training and validation frames."""
     frames = list_frames(source)
     if recipe.check_depth_unit:
         _require_plausible_unit(frames, source, recipe.max_range)
@@ -43,7 +43,7 @@ def open_set(source: Path, weight: float, recipe: Recipe) -> tuple[Selection, Se
 
 
 def held_out_by_scene(frames: Sequence[StoredFrame], share: float) -> Array:
-    """A scene's side depends on its name alone, so that adding frames moves none across."""
+    """A mask of the validation frames. It goes by scene name, so adding frames does not change the split."""
     draws = np.fromiter((zlib.crc32(frame.scene.encode()) for frame in frames), np.uint32, len(frames))
     held_out = draws < share * 2**32
     if share and not held_out.any() and len(np.unique(draws)) >= _FEWEST_SCENES_TO_SPARE_ONE:
@@ -54,7 +54,7 @@ def held_out_by_scene(frames: Sequence[StoredFrame], share: float) -> Array:
 def _require_plausible_unit(stored: Sequence[StoredFrame], source: Path, max_range: float) -> None:
     frames = []
     for index in np.unique(np.linspace(0, len(stored) - 1, _UNIT_SAMPLES).astype(int)):
-        with contextlib.suppress(InputError):  # training names such frames
+        with contextlib.suppress(InputError):  # an unreadable frame is reported during training
             frames.append(stored[index].load())
     measured = [frame for frame in frames if frame.depth.any()]
     if not frames:
@@ -62,7 +62,7 @@ def _require_plausible_unit(stored: Sequence[StoredFrame], source: Path, max_ran
     median = float(np.median([_median(frame) for frame in measured] or [0]))
     if _USUAL_NEAREST_MEDIAN < median < _USUAL_SHARE_OF_RANGE * max_range:
         return
-    if not _NEAREST_MEDIAN < median < max_range or _looks_otherwise(measured, max_range):
+    if not _NEAREST_MEDIAN < median < max_range or _embedded_model_disagrees(measured, max_range):
         raise InputError(
             f"The median depth in {source} is {median:.3g} m, which is not plausible. Depth must be in "
             "millimetres. If it is, raise the recipe's 'max_range', or set 'check_depth_unit' to false."
@@ -73,8 +73,11 @@ def _median(frame: Frame) -> float:
     return float(np.median(frame.depth[frame.depth > 0]))
 
 
-def _looks_otherwise(frames: Sequence[Frame], max_range: float) -> bool:
-    """A room in centimetres has the numbers of a table top in millimetres. The picture tells them apart."""
+def _embedded_model_disagrees(frames: Sequence[Frame], max_range: float) -> bool:
+    """Whether the embedded model sees a very different scale in these frames.
+
+    The numbers alone cannot tell a room stored in centimetres from a table top stored in millimetres.
+    """
     estimator, ratios = DepthEstimator(backend="onnxruntime", filter_edges=False, max_range=1000), []
     for frame in frames:
         with contextlib.suppress(InputError):

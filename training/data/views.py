@@ -19,7 +19,7 @@ def _widest_focal(source: Camera, size: tuple[int, int]) -> float:
 
 
 def centred_view(frame: Frame, size: tuple[int, int], depth_stride: int, rng: np.random.Generator) -> Frame:
-    """Tan and others: a zoom, a centre crop and a flip. Depth stays in metres; the focal length grows."""
+    """Zoom, crop the centre and flip, as Tan and others do. The focal length changes; depth does not."""
     source = frame.camera
     focal, side = _widest_focal(source, size) * float(rng.choice(_ZOOMS)), float(rng.choice([-1.0, 1.0]))
     cx = (size[0] - 1) / 2 + side * focal * (source.cx - (source.width - 1) / 2) / source.fx
@@ -28,7 +28,7 @@ def centred_view(frame: Frame, size: tuple[int, int], depth_stride: int, rng: np
 
 
 def random_view(frame: Frame, size: tuple[int, int], depth_stride: int, rng: np.random.Generator) -> Frame:
-    """The image has `size`; the depth is `depth_stride` times coarser."""
+    """A random zoom, turn, roll and flip. The image has `size`; depth is `depth_stride` times coarser."""
     source = frame.camera
     width, height = size
     widest_focal = _widest_focal(source, size)

@@ -24,7 +24,7 @@ _NEAREST = 0.01
 
 
 class _Wrapped(nn.Module):
-    """Takes the node's input, and gives metres at half its size."""
+    """Takes the node's uint8 image, and gives depth in metres at half its resolution."""
 
     mean: Tensor
     gain: Tensor
@@ -43,12 +43,12 @@ class _Wrapped(nn.Module):
         # The head's own forward would fix the image's size in the graph.
         features = functional.interpolate(head.conv1(fused), size, mode="bilinear", align_corners=True)
         depth = (head.conv3(head.conv2(features).relu()).sigmoid() * head.max_depth).clamp(min=_NEAREST)
-        # A mean of inverse depth leans to the nearer side of an edge.
+        # Averaging inverse depth favours the nearer surface at an edge.
         return functional.avg_pool2d(depth.reciprocal(), _OUTPUT_STRIDE).reciprocal()[:, 0]
 
 
 def names_a_checkpoint(source: str) -> bool:
-    """A folder that `transformers` saved, or a hub id. A mistyped path is never sent to the hub."""
+    """Whether `source` is a `transformers` folder or a hub id. A mistyped path must not reach the hub."""
     path = Path(source)
     if path.exists():
         return (path / "config.json").is_file()
@@ -56,7 +56,7 @@ def names_a_checkpoint(source: str) -> bool:
 
 
 def export_depth_anything(source: str, out: Path) -> str:
-    """Returns what the user should know of the weights' terms."""
+    """Write the model file, and return a note for the user on the licence of its weights."""
     network = _load(source)
     config = network.config
     sample = torch.zeros(1, 5 * config.patch_size, 7 * config.patch_size, 3, dtype=torch.uint8)
@@ -73,7 +73,7 @@ def export_depth_anything(source: str, out: Path) -> str:
 def _attention(
     layer: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: object = None, *_: Any, **__: Any
 ) -> tuple[Tensor, None]:
-    """Scales first, as float16 needs, and adds no mask, which would keep TensorRT from fusing it."""
+    """Attention that scales the query first to avoid fp16 overflow. A mask would stop TensorRT fusing it."""
     weights = (query * query.shape[-1] ** -0.5 @ key.transpose(2, 3)).softmax(-1)
     return (weights @ value).transpose(1, 2).contiguous(), None
 
@@ -97,7 +97,7 @@ def _load(source: str) -> Any:
             "config.json and model.safetensors."
         ) from None
     network, report = loaded
-    # `transformers` would leave these random.
+    # `transformers` would give missing weights random values.
     if missing := sorted(name for name in report["missing_keys"] if "mask_token" not in name):
         raise InputError(f"'{source}' lacks weights, such as {missing[0]}. Download it again.")
     network.backbone.set_attn_implementation("scaled_first")

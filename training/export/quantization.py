@@ -26,9 +26,10 @@ _MAX_INT8_ERROR = 0.03
 
 @torch.no_grad()
 def balance_activations(network: DepthNetwork, samples: Sequence[tuple[Tensor, ...]]) -> None:
-    """Move loud channels' gain into the weights that read them, as SmoothQuant does. No output changes.
+    """Scale down outlier channels, and scale up the weights that read them, as SmoothQuant does.
 
-    One int8 step serves a whole activation, so a few loud channels would drown the others.
+    No output changes. All channels of an activation share one int8 scale, so a few large ones would leave
+    the others too little resolution.
     """
     links = network.encoder.rescalable_links()
     if not links:
@@ -57,7 +58,7 @@ def balance_activations(network: DepthNetwork, samples: Sequence[tuple[Tensor, .
 def activation_ranges(
     model: onnx.ModelProto, feeds: Sequence[dict[str, Array]]
 ) -> dict[str, tuple[float, float]]:
-    """The range of every tensor that meets an int8 weight, the coarsest for its typical value first."""
+    """The range of the input to each layer with int8 weights. Those that int8 suits least come first."""
     graph = model.graph
     weights = stored_weights(graph)
     layers = [node for node in graph.node if node.op_type in ("MatMul", "Conv") and node.input[1] in weights]
@@ -76,14 +77,17 @@ def activation_ranges(
             for feed in feeds
         ]
     )
-    # The loudest values carry the scale, so clipping them costs more than coarser steps do.
+    # Use the whole range: the largest values carry depth's scale, so clipping costs more than coarse steps.
     lows, highs, _ = measures.max(axis=0).T
     typical_share = measures[..., 2].mean(axis=0) / (lows + highs).clip(min=1e-12)
     return {names[index]: (-float(lows[index]), float(highs[index])) for index in np.argsort(typical_share)}
 
 
 def trustworthy_ranges(model: ModelFile, feeds: Sequence[dict[str, Array]]) -> dict[str, tuple[float, float]]:
-    """The model's ranges, less as many of the coarsest as must run in float for depth to stay true."""
+    """The ranges of the activations that can be int8 while depth stays within `_MAX_INT8_ERROR`.
+
+    Ranges are dropped from the start of the model's list. An activation without a range stays in float.
+    """
     rows, columns = feeds[0]["image"].shape[1:3]
     request = Request(model, (columns, rows), Settings())
     reference = Reference(request, feeds[:_CHECKED_FEEDS])

@@ -44,7 +44,10 @@ def trace(
 
 
 def _with_constants_folded(model: onnx.ModelProto) -> onnx.ModelProto:
-    """TensorRT needs axes as plain constants. Weights pose as inputs meanwhile, to keep their names."""
+    """Fold constants, because TensorRT needs axes as plain constants.
+
+    The weights are declared as inputs while this is done, so that they are not folded and keep their names.
+    """
     weights, inputs = list(model.graph.initializer), len(model.graph.input)
     model.graph.ClearField("initializer")
     model.graph.input.extend(helper.make_tensor_value_info(w.name, w.data_type, w.dims) for w in weights)

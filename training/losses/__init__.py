@@ -14,7 +14,7 @@ from .target import Target
 
 Loss = Callable[[Prediction, Target], Tensor]
 
-# Pixels within about this much log depth of a column's nearest share its gradient.
+# The softness of the minimum over a column: pixels within about this much log depth of it get a gradient.
 _NEAR_TIE = 0.04
 _OUTLINE_WEIGHT = 6
 
@@ -34,15 +34,15 @@ def _bins_of(head: Head) -> BinHead:
 
 
 def _foreground_weights(target: Target) -> Tensor:
-    """More weight where a pixel stands in front of its surroundings: thin legs cover few pixels."""
+    """Weigh a pixel more if it is nearer than its surroundings, because thin legs cover few pixels."""
     pair = torch.stack([target.log_depth * target.valid, target.valid], 1)
     local = functional.interpolate(functional.avg_pool2d(pair, 8), target.valid.shape[1:], mode="bilinear")
-    lead = local[:, 0] / local[:, 1].clamp(min=1e-3) - target.log_depth
-    return target.valid * (1 + 2 * (lead / 0.15).clamp(0, 1))
+    nearer_by = local[:, 0] / local[:, 1].clamp(min=1e-3) - target.log_depth
+    return target.valid * (1 + 2 * (nearer_by / 0.15).clamp(0, 1))
 
 
 def log_error(head: Head, weight: float = 1.0, shape_share: float = 0.5) -> Loss:
-    """Absolute log error, in part with each image's own scale error removed."""
+    """The absolute error of log depth. `shape_share` of it is measured without each image's scale error."""
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
         error = prediction.log_depth - target.log_depth
@@ -83,12 +83,12 @@ def gradient_matching(head: Head, weight: float = 1.0, scales: int = 4) -> Loss:
 
 
 def bin_cross_entropy(head: Head, weight: float = 1.0) -> Loss:
-    """The truth is shared between its two nearest bins, so that their weighted sum is exact."""
+    """Cross entropy with the true depth split between its two nearest bins, by linear interpolation."""
     bins = _bins_of(head)
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
         assert prediction.bin_logits is not None
-        # Every other row and column says as much about the spread, for a quarter of the time.
+        # Every second row and column is enough to learn the distribution, and takes a quarter of the time.
         log_depth, valid = target.log_depth[:, ::2, ::2], target.valid[:, ::2, ::2]
         position = bins.position(log_depth)
         lower = position.floor()
@@ -100,7 +100,7 @@ def bin_cross_entropy(head: Head, weight: float = 1.0) -> Loss:
 
 
 def multinomial_logistic(head: Head, weight: float = 1.0) -> Loss:
-    """Li and others: each pixel has one right bin."""
+    """Cross entropy with one correct bin for each pixel, as in Li and others."""
     bins = _bins_of(head)
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
@@ -115,7 +115,7 @@ def multinomial_logistic(head: Head, weight: float = 1.0) -> Loss:
 
 
 def squared_error(head: Head, weight: float = 1.0) -> Loss:
-    """Tan and others: L2, on log depth."""
+    """The squared error of log depth: the L2 loss of Tan and others."""
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
         return weight * _pooled_mean((prediction.log_depth - target.log_depth) ** 2, target.valid)
@@ -124,13 +124,15 @@ def squared_error(head: Head, weight: float = 1.0) -> Loss:
 
 
 def floor(head: Head, weight: float = 1.0) -> Loss:
+    """Binary cross entropy of the floor mask."""
+
     def loss(prediction: Prediction, target: Target) -> Tensor:
-        if prediction.floor_logit is None:  # a network that is never told the mount has no floor to mark
+        if prediction.floor_logit is None:  # a network without a mount input has no floor output
             return prediction.log_depth.new_zeros(())
         entropy = functional.binary_cross_entropy_with_logits(
             prediction.floor_logit, target.floor.clamp(min=0), reduction="none"
         )
-        # The outline places the feet of obstacles, and through them their range.
+        # The mask's outline weighs most: the node ranges obstacles by where they meet the floor.
         is_floor = (target.floor > 0).float()[:, None]
         outline = functional.max_pool2d(is_floor, 5, 1, 2) + functional.max_pool2d(-is_floor, 5, 1, 2)
         weights = (target.floor >= 0) * (_foreground_weights(target) + _OUTLINE_WEIGHT * outline[:, 0])

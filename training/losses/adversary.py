@@ -11,7 +11,7 @@ from .target import Target
 
 
 class Adversary(nn.Module):
-    """Called, it gives the generator's loss, -log D. `discriminator_loss` trains the discriminator."""
+    """`forward` gives the generator's loss, -log D. `discriminator_loss` trains the discriminator."""
 
     def __init__(
         self, head: Head, weight: float = 1.0, widths: tuple[int, ...] = (64, 128, 256, 512)
@@ -21,7 +21,7 @@ class Adversary(nn.Module):
         layers: list[nn.Module] = [nn.Conv2d(1, widths[0], 4, 2, 1), nn.LeakyReLU(0.2)]
         for index, (inputs, outputs) in enumerate(itertools.pairwise(widths), 2):
             stride = 1 if index == len(widths) else 2
-            # Batch norm would let the statistics of a batch of real maps vouch for each of them.
+            # With batch norm, the discriminator could judge a map by the other maps in its batch.
             norm = nn.GroupNorm(1, outputs)
             layers += [nn.Conv2d(inputs, outputs, 4, stride, 2, bias=False), norm, nn.LeakyReLU(0.2)]
         self.patches = nn.Sequential(*layers, nn.Conv2d(widths[-1], 1, 4, 1, 1))
@@ -43,5 +43,5 @@ class Adversary(nn.Module):
 
     @staticmethod
     def discriminator_input(log_depth: Tensor, target: Target) -> Tensor:
-        """Both maps get the sensor's holes, filled or not, so that holes cannot say which is real."""
+        """Cut the sensor's holes into real and predicted maps alike, so that holes cannot tell them apart."""
         return ((log_depth - 1) * target.measured)[:, None]

@@ -47,11 +47,11 @@ class DepthNetwork(nn.Module):
         mean, deviation = torch.tensor([self.encoder.pixel_mean, self.encoder.pixel_deviation])
         self.register_buffer("pixel_mean", 255 * mean.view(1, 3, 1, 1))
         self.register_buffer("pixel_gain", 1 / (255 * deviation.view(1, 3, 1, 1)))
-        # Without and with a mount: what widens the bins' spread to the error on scenes that were held out.
+        # Factors that calibrate the predicted uncertainty, without and with a mount. Validation sets them.
         self.register_buffer("spread_gains", torch.ones(2))
 
     def load_file_weights(self, weights: Mapping[str, Tensor]) -> None:
-        """A model file also holds the graph's constants, and lacks the counters that only training uses."""
+        """Load a model file's weights, which include graph constants and lack batch norm's counters."""
         own = self.state_dict()
         self.load_state_dict(
             {name: weights[name] if value.is_floating_point() else value for name, value in own.items()}
@@ -73,7 +73,7 @@ class DepthNetwork(nn.Module):
             return self.head(features.float().permute(0, 2, 3, 1))
 
     def forward(self, image: Tensor, intrinsics: Tensor, plane: Tensor | None = None) -> tuple[Tensor, ...]:
-        """A model file's `outputs`: metres, one deviation as a share of depth, and the odds of floor."""
+        """The `outputs`: depth in metres, its relative standard deviation, and the probability of floor."""
         plane = torch.zeros_like(intrinsics) if plane is None else plane
         prediction = self.predict(image, intrinsics, plane)
         known = has_plane(plane)[:, 0]

@@ -28,7 +28,7 @@ def _double(features: Tensor) -> Tensor:
 
 
 class DetailDecoder(nn.Module):
-    """Doubles a transformer's 1/16 maps three times. The image joins at 1/4 and 1/2 to place the edges."""
+    """Upsamples a transformer's maps from 1/16 to 1/2. Image features at 1/4 and 1/2 sharpen the edges."""
 
     stride = 2
 

@@ -11,8 +11,8 @@ from .encoder import SIZE_MULTIPLE, Encoder, Link, checkpoint_folder, checkpoint
 PATCH = SIZE_MULTIPLE
 HEAD_WIDTH = 64
 POSITION_GRID = 37
-# Early tokens are about this small. A hint of unit size would drown the pretrained features.
-_HINT_GAIN = 0.03
+# Scales the geometry embedding to the size of the early tokens, whose features it would otherwise swamp.
+_GEOMETRY_GAIN = 0.03
 
 
 class Block(nn.Module):
@@ -36,7 +36,8 @@ class Block(nn.Module):
             layer(normed).unflatten(2, (self.heads, HEAD_WIDTH)).transpose(1, 2)
             for layer in (self.query, self.key, self.value)
         )
-        # Spelt out, this trains twice as fast on a CPU as the fused call, and scales first, as fp16 needs.
+        # On a CPU this trains twice as fast as scaled_dot_product_attention. Scaling the query before the
+        # product avoids overflow in fp16.
         weights = (query * HEAD_WIDTH**-0.5 @ key.transpose(2, 3)).softmax(-1)
         attended = (weights @ value).transpose(1, 2).flatten(2)
         tokens = tokens + self.attention_gain * self.attention_out(attended)
@@ -79,8 +80,8 @@ class Dinov2(Encoder):
         tapped = []
         for index, block in enumerate(self.blocks):
             if index == self.frozen_blocks:
-                hint = _HINT_GAIN * self.geometry(geometry.flatten(2).transpose(1, 2))
-                tokens = tokens + torch.cat([hint.mean(1, keepdim=True), hint], 1)
+                embedding = _GEOMETRY_GAIN * self.geometry(geometry.flatten(2).transpose(1, 2))
+                tokens = tokens + torch.cat([embedding.mean(1, keepdim=True), embedding], 1)
             tokens = block(tokens)
             if index + 1 in self.taps:
                 tapped.append(tokens)
@@ -143,7 +144,7 @@ _STORED_LAYERS = {
 def _enlarge_kernel(kernel: Tensor, stored_patch: int) -> Tensor:
     """A 16-pixel kernel that equals shrinking the patch and applying the stored one.
 
-    With 16-pixel patches a VGA image reaches the network by an exact halving, and every decoder step doubles.
+    With 16-pixel patches, a VGA image is exactly halved for the network, and each decoder step doubles.
     """
     basis = torch.eye(PATCH * PATCH).view(-1, 1, PATCH, PATCH)
     shrink = functional.interpolate(basis, (stored_patch, stored_patch), mode="bicubic").flatten(1)

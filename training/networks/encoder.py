@@ -20,7 +20,7 @@ class Encoder(nn.Module):
     channels: list[int]
     strides: list[int]
     reads_geometry = False
-    # What it expects of pixels in [0, 1].
+    # The normalisation that the encoder expects, for pixel values in [0, 1].
     pixel_mean: tuple[float, ...] = IMAGENET_MEAN
     pixel_deviation: tuple[float, ...] = IMAGENET_DEVIATION
 
@@ -33,7 +33,7 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
     def rescalable_links(self) -> list[Link]:
-        """Layers whose output channels only the listed layers read, so that gain can move between them."""
+        """Pairs of a layer and the only layers that read it. Export may move a scale factor between them."""
         return []
 
 

@@ -22,7 +22,7 @@ def _log_focal(intrinsics: Tensor) -> Tensor:
 
 
 def log_unit(intrinsics: Tensor, plane: Tensor) -> Tensor:
-    """The length that the head counts in.
+    """The logarithm of the unit of length in which the head predicts depth.
 
     A picture fixes depth only up to a factor. With a mount, that factor is the camera's height; without one,
     things of known size fix depth divided by the focal length.

@@ -33,7 +33,7 @@ class Head(nn.Module):
 
 
 class LogDepthHead(Head):
-    """Log depth itself, as Tan and others give it."""
+    """Regresses log depth directly, as Tan and others do."""
 
     def __init__(self, channels: int, marks_floor: bool) -> None:
         super().__init__(channels, 1, marks_floor)
@@ -64,15 +64,15 @@ class BinHead(Head):
         self._hard_threshold = hard_threshold
         self.register_buffer("centres", torch.linspace(math.log(nearest), math.log(farthest), bins))
         with torch.no_grad():
-            # Neighbouring bins start alike, so that a smooth peak is within a few steps' reach.
+            # Neighbouring bins start with similar weights, so that a smooth peak is learnt in a few steps.
             frequencies = torch.linspace(0.4, 5.0, (channels + 1) // 2).repeat_interleave(2)[:channels]
             phases = torch.arange(channels) % 2 * math.pi / 2
             self.scores.weight.copy_(0.25 * torch.cos(self.centres[:, None] * frequencies + phases))
-            # A broad peak at a room's depth, once the mean of rectified features is taken out.
+            # Start with a broad peak at a typical indoor depth. The last term cancels the features' mean.
             self.scores.bias.copy_(-0.5 * (self.centres - 1) ** 2 - 0.4 * self.scores.weight.sum(1))
 
     def position(self, log_depth: Tensor) -> Tensor:
-        """Where a depth falls among the bins: whole at their centres."""
+        """A depth as a fractional bin index, which is a whole number at the centre of a bin."""
         centres = self.centres
         return ((log_depth - centres[0]) / (centres[1] - centres[0])).clamp(0, len(centres) - 1.001)
 

@@ -24,7 +24,7 @@ def _at_stride(features: Tensor, image: Tensor, stride: int) -> Tensor:
 
 
 class ConcatDecoder(nn.Module):
-    """Li: the last six maps side by side at 1/8, a convolution, and a deconvolution of stride 4."""
+    """Li and others: concatenates the last six maps at 1/8, then convolves, and upsamples by 4."""
 
     stride = _JOINT_STRIDE // _UPSAMPLING
 
@@ -40,7 +40,7 @@ class ConcatDecoder(nn.Module):
         )
         self.norm = nn.BatchNorm2d(self.channels)
         with torch.no_grad():
-            # Starting as bilinear upsampling spares it a chequerboard to unlearn.
+            # Initialising it as bilinear upsampling avoids chequerboard artefacts.
             tent = 1 - (torch.arange(2 * _UPSAMPLING) - _UPSAMPLING + 0.5).abs() / _UPSAMPLING
             self.enlarge.weight.copy_(self.enlarge.weight[..., :1, :1] * torch.outer(tent, tent))
 
@@ -70,7 +70,7 @@ class TransposedResidual(nn.Sequential):
 
 
 class TransposedDecoder(nn.Module):
-    """Tan: at each scale from 1/16, bilinear upsampling, the encoder's map of that scale, and a block."""
+    """Tan and others: at each scale from 1/16, upsamples, adds the encoder's map, and applies a block."""
 
     def __init__(self, encoder: Encoder, widths: tuple[int, ...] = (256, 128, 64, 32)) -> None:
         super().__init__()

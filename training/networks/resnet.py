@@ -11,7 +11,7 @@ from depth_estimation_ros.errors import InputError
 from .encoder import IMAGENET_DEVIATION, IMAGENET_MEAN, Encoder, checkpoint_folder, checkpoint_weights
 
 _BLOCKS = {50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
-# The hub's filters are 2 to 13 long, and would barely move at the papers' rate of 0.001.
+# The pretrained filters have L2 norms of 2 to 13, and would barely change at the papers' rate of 0.001.
 _FILTER_LENGTH = 0.3
 _STORED_NAMES = {
     r"^resnet\.": "",
@@ -36,7 +36,10 @@ class NormedConv(nn.Module):
 
     @torch.no_grad()
     def set_filter_length(self, length: float) -> None:
-        """The norm undoes this, but plain SGD turns a filter at its rate over its squared length."""
+        """Rescale the filters to this median L2 norm, without changing the layer's output.
+
+        Before a batch norm, SGD's effective learning rate is its rate divided by a filter's squared norm.
+        """
         factor = length / self.conv.weight.flatten(1).norm(dim=1).median()
         self.conv.weight *= factor
         self.norm.get_buffer("running_mean").mul_(factor)
@@ -116,7 +119,7 @@ class ResNet(Encoder):
             if not name.startswith("classifier"):
                 state[name] = tensor
         self.load_state_dict(state)
-        # The stem takes over whatever normalisation this encoder's pixels lack.
+        # If this encoder takes pixels without ImageNet's normalisation, fold that into the stem.
         mean, deviation, our_mean, our_deviation = (
             torch.tensor(values, device=self.stem.conv.weight.device).view(1, 3, 1, 1)
             for values in (IMAGENET_MEAN, IMAGENET_DEVIATION, self.pixel_mean, self.pixel_deviation)

@@ -33,7 +33,7 @@ def make_optimizer(
 
 
 def rate_factor(recipe: Recipe, step: int) -> float:
-    """The share of the peak rate for the step after `step` finished ones."""
+    """The learning rate as a share of its peak, when `step` steps are finished."""
     warmup = (step + 1) / (recipe.warmup_steps + 1)
     cooldown = (recipe.steps - step) / max(recipe.steps * recipe.cooldown_share, 1)
     return min(1.0, warmup, cooldown) * 0.1 ** sum(

@@ -19,7 +19,7 @@ _ROUNDS, _POLYNOMIAL = 5, (3.4445, -4.775, 2.0315)
 
 
 class Muon(torch.optim.AdamW):
-    """Small tensors keep AdamW's update. torch's own Muon takes neither them nor convolutions."""
+    """Muon for large tensors, and AdamW for the rest. `torch.optim.Muon` accepts only 2-D tensors."""
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -28,7 +28,7 @@ class Muon(torch.optim.AdamW):
                 if weights.grad is None or weights.ndim < 2 or weights.numel() < _LEAST_WEIGHTS:
                     continue
                 if not (state := self.state[weights]):
-                    # AdamW loads no state that lacks a step.
+                    # AdamW refuses to load a state that has no "step".
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(weights))
                 momentum = state["momentum"].lerp_(weights.grad, 1 - _MOMENTUM)
                 update = orthogonalised(weights.grad.lerp(momentum, _MOMENTUM).flatten(1))
@@ -40,7 +40,7 @@ class Muon(torch.optim.AdamW):
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with every value that is not tiny moved near to 1."""
+    """Move all but the tiniest singular values near to 1, by Newton-Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = matrix / matrix.norm().clamp(min=1e-12)

@@ -49,7 +49,7 @@ class YellowFin(torch.optim.Optimizer):
 
     @property
     def _tuner(self) -> dict[str, Tensor]:
-        """Kept as tensors in the first parameter's state, where a checkpoint finds them."""
+        """The tuner's running averages. They are in the first parameter's state, so checkpoints save them."""
         state = self.state[self.param_groups[0]["params"][0]]
         if "step" not in state:
             state.update({name: torch.zeros(()) for name in ("step", *_AVERAGES)})
@@ -65,10 +65,10 @@ class YellowFin(torch.optim.Optimizer):
             for name in ("velocity", "mean_gradient"):
                 if name not in self.state[parameter]:
                     self.state[parameter][name] = torch.zeros_like(parameter)
-        shortening = self._tune([parameter for _, parameter in live])
+        clipping = self._tune([parameter for _, parameter in live])
         rate, momentum = self.tuned
         # The first measurements are poor, so the rate starts slowly.
-        rate *= min(1.0, float(self._tuner["step"]) / (10 * self._window)) * shortening
+        rate *= min(1.0, float(self._tuner["step"]) / (10 * self._window)) * clipping
         for group, parameter in live:
             velocity = self.state[parameter]["velocity"]
             parameter.add_(
@@ -76,7 +76,7 @@ class YellowFin(torch.optim.Optimizer):
             )
 
     def _tune(self, parameters: Sequence[Any]) -> float:
-        """Returns the factor that clips an exploding gradient to the sharpest curvature seen."""
+        """Update the rate and momentum. Returns the factor by which to clip an exploding gradient."""
         tuner, keep = self._tuner, self._smoothing
         step = int(tuner["step"].add_(1))
         correction = 1 - keep**step

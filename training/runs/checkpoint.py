@@ -1,4 +1,4 @@
-"""A run's folder: everything that resuming and exporting need, in safetensors."""
+"""A run's checkpoint: one safetensors file with everything that resuming and exporting need."""
 
 import contextlib
 import fcntl
@@ -33,7 +33,7 @@ _FIELDS = {
 class Checkpoint:
     recipe: Recipe
     step: int
-    data: str  # enough of the sets to tell whether a resumed run has the same
+    data: str  # the size and weight of each data set, to notice a run that is resumed on other data
     weights: dict[str, Tensor]
     optimizer: dict[str, Tensor]
     # A few training inputs, from which export measures the range of each activation.

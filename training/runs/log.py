@@ -1,4 +1,4 @@
-"""What a run tells people: a line for each checkpoint, and TensorBoard's curves and pictures."""
+"""A run's log: a line of JSON for each checkpoint, and curves and pictures for TensorBoard."""
 
 import json
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ _PICTURES = 4
 class RunLog:
     def __init__(self, folder: Path, step: int) -> None:
         self._lines = folder / "log.jsonl"
-        # What a killed run logged after its last checkpoint is about to be done again.
+        # A resumed run repeats the steps after its last checkpoint, so their earlier events are purged.
         self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=step + 1, flush_secs=20)
 
     def add_scalars(self, step: int, values: Mapping[str, float]) -> None:

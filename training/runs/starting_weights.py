@@ -16,9 +16,9 @@ from .checkpoint import Checkpoint
 
 
 def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[str]) -> None:
-    """Each of `init` is a run's folder, a model file, or "embedded". Several give their mean."""
+    """Each of `init` is a run's folder, a model file, or "embedded". Several runs are averaged."""
     if len(init) > 1 and not all(Path(source).is_dir() for source in init):
-        # Export moves gain between layers, so a model file's weights do not line up with any other's.
+        # Export rescales each model's layers differently, so a mean of exported weights is meaningless.
         raise InputError("Only runs can be averaged. Give each --init a run's folder.")
     if init:
         states = [_state_from(source, network) for source in init]

@@ -101,7 +101,7 @@ class Model:
         return {name[len(folder) :]: name for name in self.archive.namelist() if name.startswith(folder)}
 
     def image(self, file: str) -> Array | None:
-        """RGB, with the bottom row first as uv counts it."""
+        """A texture as RGB, with the bottom row first to match texture coordinates."""
         if not file or file not in self.files:
             return None
         image = cv2.imdecode(np.frombuffer(self.archive.read(self.files[file]), np.uint8), cv2.IMREAD_COLOR)

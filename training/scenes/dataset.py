@@ -85,7 +85,7 @@ def _record_settings(out: Path, settings: dict[str, object]) -> None:
 
 
 def _finished_rows(out: Path) -> list[list[str]]:
-    """The index's rows, up to the first whose files are gone."""
+    """The rows of frames.csv, up to the first whose files are missing."""
     index = out / "frames.csv"
     rows = list(csv.reader(index.read_text().splitlines()))[1:] if index.exists() else []
     for number, row in enumerate(rows):

@@ -8,7 +8,7 @@ from .sampling import Rng, log_uniform, pick
 
 
 def build_drop(rng: Rng) -> tuple[Layout, list[Side]]:
-    """The layout, and the drop_edges of its upper floor, whose inner sides face that floor."""
+    """The layout, and the edges of the drop. The inside of each edge is the upper floor."""
     width, length, edge = rng.uniform(3.5, 8), rng.uniform(7, 11), rng.uniform(2.5, 3.5)
     shape = pick(rng, ("ledge", "platform", "pit", "stairwell", "stairwell", "steps"))
     has_stairs = shape in ("stairwell", "steps")

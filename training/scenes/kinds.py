@@ -63,7 +63,7 @@ class FloorScene(Scene):
         near = _share(is_obstacle & (depth < 2.5))
         if variant < 0.45:
             return min(near / 0.08, _share(~is_obstacle) / 0.55)
-        # A view of nothing but the nearest wall would pass the first test alone.
+        # Also ask for varied depth, or a view of nothing but the nearest wall would pass.
         variety = np.log(depth[is_obstacle]).std() if is_obstacle.any() else 0
         return min(near / 0.15, float(variety) / 0.28)
 
@@ -206,7 +206,7 @@ _ROBOT_CYCLE = tuple(
 
 
 def kind_cycle(kinds: Sequence[str] | None) -> list[str]:
-    """With none named, the robots' viewpoints."""
+    """The repeating order in which scenes get their kinds. By default, it has every kind but "standing"."""
     if unknown := sorted(set(kinds or ()) - set(KINDS)):
         raise InputError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
     return [kind for kind in (*_ROBOT_CYCLE, *["standing"] * 10) if kind in (kinds or _ROBOT_CYCLE)]

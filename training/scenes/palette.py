@@ -1,4 +1,4 @@
-"""Draws the materials of one view."""
+"""Chooses random materials for one view."""
 
 import math
 import re

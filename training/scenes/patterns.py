@@ -59,7 +59,7 @@ def _tinted(shade: Array, colour: Array) -> Array:
 
 
 def _courses(rng: Rng, rows: int, columns: int, shifts: Array, joint: float) -> tuple[Array, Array]:
-    """Pieces laid in rows: one random value per piece, and where the joints (in pixels) are."""
+    """Pieces laid in rows: a random value for each piece, and a mask of joints `joint` pixels wide."""
     position = np.arange(FINE) / FINE
     row = (position * rows).astype(int)
     along = (position * columns + shifts[:, None]) % columns

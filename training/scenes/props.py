@@ -9,7 +9,7 @@ from .sampling import Rng, log_uniform, pick, pick_weighted
 
 
 def random_finish(rng: Rng, style: str) -> str:
-    """A finish that few other objects share."""
+    """One of ten finishes in this style, so that few objects share a material."""
     return f"{style}#{rng.integers(10)}"
 
 

@@ -18,7 +18,7 @@ from .viewpoint import Viewpoint, pixel_grid
 
 # Pixels on an outline get two more samples for colour. Depth comes from the centre alone.
 _EXTRA_OFFSETS = (-1 / 3, 1 / 3)
-# Sunlight enters this far from what it lights, as if through the walls and ceiling beyond.
+# Only objects within this many metres cast a sun shadow, or the walls and ceiling would block the sun.
 _SUN_REACH = 1.2
 
 
@@ -40,7 +40,7 @@ def render(
     sparse = np.arange(depth.size).reshape(shape)[::2, ::2]
     sparse_points = points.subset(sparse.ravel())
     soft = soft_light.gather(rng, tracer, table, lights, sparse_points, (len(sparse), sparse.shape[1]))
-    soft = _spread(soft, sparse_points.position, points.position, outline, shape)
+    soft = _upsample(soft, sparse_points.position, points.position, outline, shape)
     samples = _expose(rng, _shade(rng, tracer, lights, points, soft))
 
     image = samples[:, : depth.size]
@@ -61,7 +61,7 @@ def _outline(depth: Array, material: Array) -> Array:
     return np.flatnonzero(is_outline)
 
 
-def _spread(soft: Array, known: Array, wanted: Array, outline: Array, shape: tuple[int, int]) -> Array:
+def _upsample(soft: Array, known: Array, wanted: Array, outline: Array, shape: tuple[int, int]) -> Array:
     """Soft light for every sample: interpolated, or on outlines taken from the nearest point in space."""
     pixels, (layers, rows, columns) = shape[0] * shape[1], soft.shape
     result = np.empty((layers, wanted.shape[1]), np.float32)
@@ -114,7 +114,7 @@ def _sunlight(tracer: Tracer, sun: Sun, points: Surfaces) -> Array:
 
 
 def _expose(rng: Rng, radiance: Array) -> Array:
-    """Automatic exposure, with a shoulder that rolls highlights off towards 1."""
+    """Automatic exposure, with a tone curve that compresses highlights towards 1."""
     brightness = radiance[:, ::37].mean(axis=0)
     metered = float(np.minimum(brightness, np.percentile(brightness, 92)).mean())
     scaled = np.maximum(radiance, 0) * (rng.uniform(0.18, 0.44) / (metered + 1e-6))

@@ -1,4 +1,4 @@
-"""The fabric of a room: floor, walls, ceiling, doors, windows and skirting boards."""
+"""The structure of a room: floor, walls, ceiling, doors, windows and skirting boards."""
 
 from . import props
 from .layout import Layout, Rect, Side, Slab, footprint

@@ -37,7 +37,7 @@ class Scene(ABC):
         self.tracer = Tracer(join(self.layout.meshes))
 
     def find_view(self, rng: Rng) -> Viewpoint:
-        """The first proposal that suits the kind of scene, or else the one that comes closest."""
+        """Try random viewpoints until one suits this kind of scene. If none does, return the best."""
         camera, variant = _random_camera(rng), rng.random()
         columns, rows = pixel_grid(camera, 16)
         best, best_score, attempts = None, -math.inf, 0.0
@@ -64,11 +64,11 @@ class Scene(ABC):
 
     @abstractmethod
     def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
-        """A random camera, or None if it fell inside something."""
+        """A random viewpoint, or None if the camera cannot be there."""
 
     @abstractmethod
     def _score(self, preview: Preview, variant: float) -> float:
-        """At least 1 for a suitable view. `variant`, in 0..1, chooses among the sorts of view wanted."""
+        """1 or more for a suitable view. `variant`, random in 0..1, picks the sort of view to look for."""
 
 
 def _random_camera(rng: Rng) -> Camera:

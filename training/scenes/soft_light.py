@@ -15,7 +15,7 @@ from .surfaces import MaterialTable, Surfaces
 from .tracer import Tracer
 from .vectors import dot, fraction, unit
 
-# Rows of the result.
+# The channels of what `gather` returns.
 AMBIENT, LAMPS, REFLECTION = slice(0, 3), slice(3, 5), slice(5, 8)
 # Rays leave from this far above a surface, so that they do not hit it.
 RAY_OFFSET = 0.0008

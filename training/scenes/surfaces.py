@@ -118,7 +118,7 @@ def _texture_coordinates(mesh: Mesh, table: MaterialTable, triangles: Array) -> 
 
 
 def _grain(position: Array, pixel: Array) -> Array:
-    """Detail finer than the textures hold, without which blur alone would give away what is near."""
+    """Noise finer than the textures. Without it, a network could tell near surfaces by their blur."""
     x, y, z = position / np.float32(256 * _GRAIN_SIZE)
     values = look_up(_GRAIN, fraction(x + 0.7 * z) * 256, fraction(y + 0.7 * z) * 256)[:, 0]
     faded: Array = values / np.maximum(1, pixel / _GRAIN_SIZE)

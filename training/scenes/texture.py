@@ -39,7 +39,7 @@ class Texture:
         self.mean: Array = (image[0, 0] / 255.0) ** GAMMA
 
     def sample(self, uv: Array, long_axis: Array, short_axis: Array) -> Array:
-        """Linear colour (3, N) over footprints with a long axis (2, N) and a short axis' length, in uv."""
+        """The mean linear colour (3, N) over ellipses in uv, given their long axes (2, N) and widths (N)."""
         width = np.maximum(short_axis, np.sqrt(long_axis[0] ** 2 + long_axis[1] ** 2) / (_TAPS + 1))
         detail = np.log2(width * self.size + 1e-9) - 0.4
         total = np.zeros((uv.shape[1], 3), np.uint16)

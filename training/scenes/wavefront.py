@@ -1,4 +1,9 @@
-"""Reads the subset of Wavefront OBJ and MTL that the furniture libraries use."""
+"""Reads the subset of Wavefront OBJ and MTL that the furniture libraries use.
+
+A rendered set must continue with the same frames, which needs the file's own order of triangles, its shared
+vertices, and texture coordinates for each corner. trimesh reorders triangles, and gives either of the other
+two but not both, so it is not used here.
+"""
 
 from dataclasses import dataclass
 
