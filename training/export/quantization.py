@@ -63,6 +63,8 @@ def activation_ranges(
     weights = stored_weights(graph)
     layers = [node for node in graph.node if node.op_type in ("MatMul", "Conv") and node.input[1] in weights]
     names = sorted({node.input[0] for node in layers})
+    if not names:  # no layer is large enough to have int8 weights
+        return {}
     probe = copy.deepcopy(model)
     probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     runtime = import_onnxruntime()
