@@ -10,7 +10,6 @@ from doubles.half_on_cpu import half_session
 from safetensors.torch import load_file, save_file
 from support import difference, run
 from tensorrt_checks import assert_builds, assert_half_agrees
-from transformers import DepthAnythingConfig, DepthAnythingForDepthEstimation
 
 from depth_estimation_ros import DepthEstimator
 from depth_estimation_ros.inference.gpu.tensorrt_builder import engine_graph
@@ -20,6 +19,8 @@ from depth_estimation_training.export.depth_anything import names_a_checkpoint
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
+    from transformers import DepthAnythingConfig, DepthAnythingForDepthEstimation
+
     torch.manual_seed(0)
     network = DepthAnythingForDepthEstimation(
         DepthAnythingConfig(depth_estimation_type="metric", max_depth=20)
@@ -39,6 +40,7 @@ def small(tmp_path_factory):
     return network, folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["openvino", "onnxruntime", "graph for TensorRT"])
 def test_the_export_computes_what_transformers_does(small, photo, backend):
     network, folder = small
@@ -57,14 +59,17 @@ def test_the_export_computes_what_transformers_does(small, photo, backend):
     assert difference(depth[0], expected) < 1e-4
 
 
+@pytest.mark.slow
 def test_it_builds_with_tensorrt(small, tmp_path):
     assert_builds(small[1] / "small.onnx", "640x480", "fp16", tmp_path)
 
 
+@pytest.mark.slow
 def test_half_precision_agrees(small, photo):
     assert_half_agrees(ModelFile.open(small[1] / "small.onnx"), [photo], "fast")
 
 
+@pytest.mark.slow
 def test_the_node_runs_it_and_gives_no_obstacles_before_it_has_a_scale(small, client, photo):
     client.run(model=str(small[1] / "small.onnx"), quality="fast", mount_height=1.0)
     client.subscribe("depth/obstacles")
@@ -74,6 +79,7 @@ def test_the_node_runs_it_and_gives_no_obstacles_before_it_has_a_scale(small, cl
     assert not client.received["depth/obstacles"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "reason"),
     [({"depth_estimation_type": "relative"}, "not metres"), ({"model_type": "resnet"}, "is a resnet model")],
@@ -86,6 +92,7 @@ def test_other_checkpoints_are_refused(small, tmp_path, change, reason):
     assert not (tmp_path / "other.onnx").exists()
 
 
+@pytest.mark.slow
 def test_missing_weights_are_never_left_random(small, tmp_path):
     shutil.copy(small[1] / "config.json", tmp_path)
     weights = load_file(small[1] / "model.safetensors")

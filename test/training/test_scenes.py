@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 import pytest
 
+from depth_estimation_ros import Camera
 from depth_estimation_training.scenes import KINDS, render_dataset
-from depth_estimation_training.scenes.camera import Camera, Lens
 from depth_estimation_training.scenes.catalogue import DEFAULT_ASSETS, Catalogue
 from depth_estimation_training.scenes.lights import Lamp, Lights
 from depth_estimation_training.scenes.mesh import block, join
@@ -20,6 +20,7 @@ from depth_estimation_training.scenes.palette import Palette
 from depth_estimation_training.scenes.renderer import render
 from depth_estimation_training.scenes.texture import Material
 from depth_estimation_training.scenes.tracer import Tracer
+from depth_estimation_training.scenes.viewpoint import Viewpoint
 from depth_estimation_training.scenes.wavefront import parse_obj
 
 needs_renderer = pytest.mark.skipif(
@@ -65,6 +66,7 @@ def sets(tmp_path_factory):
     return folders
 
 
+@pytest.mark.slow
 @needs_renderer
 @pytest.mark.parametrize("kind", KINDS)
 def test_frames_have_the_documented_format(sets, kind):
@@ -78,9 +80,10 @@ def test_frames_have_the_documented_format(sets, kind):
         assert (depth > 0).mean() > 0.999
         assert 60 < image.mean() < 200
         assert 45 <= math.degrees(2 * math.atan(depth.shape[1] / 2 / float(row["fx"]))) <= 120
-        assert 0.05 <= float(row["mount_height"]) <= 1.8
+        assert 0.05 <= float(row["mount_height"]) <= (1.8 if kind == "standing" else 1.5)
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_the_floor_lies_on_the_mounts_plane(sets):
     for _, height in depths_and_heights(sets["floor"]):
@@ -88,6 +91,7 @@ def test_the_floor_lies_on_the_mounts_plane(sets):
         assert (height < 0.008).mean() > 0.03
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_a_standing_camera_is_high_and_looks_ahead_or_down(sets):
     for row in read_rows(sets["standing"]):
@@ -95,6 +99,7 @@ def test_a_standing_camera_is_high_and_looks_ahead_or_down(sets):
         assert -0.3 < float(row["mount_pitch"]) < 1.25
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_a_wrist_cameras_plane_is_the_table_top(sets):
     for _, height in depths_and_heights(sets["table"]):
@@ -102,6 +107,7 @@ def test_a_wrist_cameras_plane_is_the_table_top(sets):
         assert (height > 0.01).mean() > 0.02
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_drop_offs_lie_below_the_plane(sets):
     for _, height in depths_and_heights(sets["drop"]):
@@ -110,6 +116,7 @@ def test_drop_offs_lie_below_the_plane(sets):
         assert height.min() > -1.501
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_close_ups_fill_the_view(sets):
     for depth, height in depths_and_heights(sets["close"]):
@@ -119,12 +126,14 @@ def test_close_ups_fill_the_view(sets):
 @needs_renderer
 def test_depth_is_exact_and_unblended_and_objects_cast_shadows():
     mesh = join([block(40, 40, -1, 0, "floor"), block(0.3, 0.3, 0, 0.2, "box")])
-    camera = Camera(Lens(160, 120, 150.0, 81.0, 58.0), np.array([0, 0, 1.5]), 0.4, math.pi / 2, 0.3)
+    viewpoint = Viewpoint.at(
+        Camera(160, 120, 150.0, 150.0, 81.0, 58.0), np.array([0, 0, 1.5]), 0.4, math.pi / 2, 0.3
+    )
     white, up = np.ones((3, 1), np.float32), np.array([[0], [0], [1]], np.float32)
     lamp = Lamp(3 * up, 0.1, 0 * white)
     lights = Lights(white, 0 * up, (lamp, lamp), None)
     image, depth = render(
-        np.random.default_rng(0), Tracer(mesh), [Material(np.full(3, 0.5))] * 2, lights, camera
+        np.random.default_rng(0), Tracer(mesh), [Material(np.full(3, 0.5))] * 2, lights, viewpoint
     )
     assert set(np.rint(depth * 1000).ravel()) == {1300, 1500}
     is_box = (depth < 1.4).astype(np.uint8)
@@ -134,6 +143,7 @@ def test_depth_is_exact_and_unblended_and_objects_cast_shadows():
     assert image[beside].mean() < 0.95 * image[:10].mean()
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_an_interrupted_render_continues_to_the_same_bytes(sets, tmp_path):
     progress = render_small(tmp_path, "floor")
@@ -146,6 +156,7 @@ def test_an_interrupted_render_continues_to_the_same_bytes(sets, tmp_path):
     assert contents(tmp_path) == contents(sets["floor"])
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_a_lost_frame_is_rendered_again(sets, tmp_path):
     copy = shutil.copytree(sets["drop"], tmp_path / "set")
@@ -154,6 +165,7 @@ def test_a_lost_frame_is_rendered_again(sets, tmp_path):
     assert contents(copy) == contents(sets["drop"])
 
 
+@pytest.mark.slow
 @needs_renderer
 def test_another_seed_gives_other_frames_and_needs_another_folder(sets, tmp_path):
     list(render_small(tmp_path, "floor", count=1, seed=2))

@@ -1,0 +1,62 @@
+"""The losses, on maps small enough to work out the answer."""
+
+import math
+
+import pytest
+import torch
+from tiny_recipes import narrow
+
+from depth_estimation_ros import InputError
+from depth_estimation_training.losses import multinomial_logistic, nearest_obstacle, squared_error
+from depth_estimation_training.losses.adversary import Adversary
+from depth_estimation_training.losses.target import Target
+from depth_estimation_training.networks import DepthNetwork
+from depth_estimation_training.networks.heads import BinHead, Prediction
+
+
+def test_a_missed_leg_outweighs_a_wrong_wall_for_the_nearest_obstacle():
+    truth = torch.ones(1, 30, 20)
+    truth[0, 10:12] = 0
+    target = Target(truth, torch.ones_like(truth), torch.ones_like(truth), torch.zeros_like(truth))
+    loss = nearest_obstacle(None)
+    assert loss(Prediction(2 * truth), target) < 0.01
+    assert loss(Prediction(torch.ones_like(truth)), target) > 0.8
+    assert loss(Prediction(truth + 1), target._replace(floor=-torch.ones_like(truth))) == 0
+
+
+def test_lis_inference_and_both_losses_match_values_worked_out_by_hand():
+    logits = torch.tensor([0.5, 0.25, 0.25]).log().view(1, 1, 1, 3)
+    soft, hard = (BinHead(4, False, 3, 1, 16, threshold).eval() for threshold in (False, True))
+    assert soft.read(logits).log_depth.exp().item() == pytest.approx(4**0.25 * 16**0.25)
+    assert hard.read(logits).log_depth.exp().item() == pytest.approx(1)
+    one = torch.ones(1, 1, 1)
+    target = Target(math.log(5) * one, one, one, -one)
+    assert multinomial_logistic(soft)(soft.read(logits), target).item() == pytest.approx(math.log(4))
+    assert squared_error(soft, 10)(Prediction(0 * one), target).item() == pytest.approx(10 * math.log(5) ** 2)
+
+
+def test_holes_cannot_tell_the_discriminator_which_map_is_real():
+    torch.manual_seed(0)
+    adversary, truth, measured = (
+        Adversary(None, widths=(8, 8)),
+        torch.rand(2, 24, 32),
+        torch.rand(2, 24, 32) > 0.3,
+    )
+    made = torch.where(measured, truth, 5 * torch.rand(2, 24, 32)).requires_grad_()
+    target = Target(truth, torch.ones_like(truth), measured.float(), None)
+    assert torch.equal(
+        adversary.discriminator_input(made, target), adversary.discriminator_input(truth, target)
+    )
+    adversary(Prediction(made), target).backward()
+    assert made.grad[measured].any()
+    assert not made.grad[~measured].any()
+    assert all(parameter.grad is None for parameter in adversary.parameters())
+    made.grad = None
+    adversary.discriminator_loss(Prediction(made), target).backward()
+    assert made.grad is None
+
+
+def test_a_loss_on_bins_needs_bins():
+    network = DepthNetwork(narrow("gan-resnet50").architecture)
+    with pytest.raises(InputError, match="no bins"):
+        multinomial_logistic(network.head)
