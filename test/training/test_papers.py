@@ -14,6 +14,7 @@ from tiny_recipes import SMALL, narrow
 from depth_estimation_ros import DepthEstimator
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.recordings.datasets import list_frames
+from depth_estimation_training.networks import resnet
 from depth_estimation_training.networks.from_model_file import inference_network
 from depth_estimation_training.optimizers import rate_factor
 from depth_estimation_training.recipes import Recipe
@@ -22,8 +23,13 @@ from depth_estimation_training.trainer import Trainer
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "steps"), [("dilated-resnet50", 300), ("gan-resnet50", 700)])
-def test_it_overfits_exports_builds_and_runs_in_the_node(name, steps, one_frame_set, client, tmp_path):
+def test_it_overfits_exports_builds_and_runs_in_the_node(
+    name, steps, one_frame_set, client, tmp_path, monkeypatch
+):
     from node_driver import floats
+
+    # Six blocks have every kind of layer that the sixteen have, and train and export faster.
+    monkeypatch.setitem(resnet._BLOCKS, 50, (1, 1, 3, 1))
 
     list(
         Trainer(narrow(name, f"steps={steps}", f"checkpoint_steps={steps}"), [one_frame_set], tmp_path).run()
