@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Pixels, Points
+from .arrays import Array, Pixels, Points
 from .errors import InputError
 from .geometry.camera import Camera, check_image_size
 from .geometry.mount import Mount
@@ -23,6 +23,7 @@ class Observation:
     mount: Mount | None = None
     anchors: Points | None = None  # true points in the optical frame
     stamp: float | None = None  # seconds; a frame without one stands alone
+    pose: Array | None = None  # 4x4, from the optical frame into a frame that stands still, such as odom
 
     def __post_init__(self) -> None:
         image = _as_rgb(self.image)
@@ -30,6 +31,10 @@ class Observation:
         object.__setattr__(self, "camera", self.camera.fitted_to(image.shape[1], image.shape[0]))
         if self.anchors is not None:
             object.__setattr__(self, "anchors", _as_points(self.anchors))
+        if self.pose is not None:
+            if self.stamp is None:
+                raise InputError("A pose needs the time at which it held. Give a stamp too, in seconds.")
+            object.__setattr__(self, "pose", _as_pose(self.pose))
 
 
 def _as_rgb(image: Pixels) -> Pixels:
@@ -45,3 +50,17 @@ def _as_points(anchors: Points) -> Points:
     if points.ndim != 2 or points.shape[1] != 3 or len(points) > MAX_ANCHORS:
         raise InputError(f"Anchors have the shape {points.shape}. Give up to {MAX_ANCHORS} rows of x, y, z.")
     return points
+
+
+def _as_pose(pose: Array) -> Array:
+    matrix = np.array(pose, np.float64)
+    if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
+        raise InputError(f"The pose has the shape {matrix.shape}, or holds NaN or Inf. Give a finite 4x4.")
+    rotation = matrix[:3, :3]
+    error = max(np.abs(rotation @ rotation.T - np.eye(3)).max(), np.abs(matrix[3] - (0, 0, 0, 1)).max())
+    if error > 1e-3 or np.linalg.det(rotation) < 0:
+        raise InputError(
+            "The pose is not a rigid transform. Give a rotation in its first three rows and columns, the "
+            "position in its last column, and 0, 0, 0, 1 as its last row."
+        )
+    return matrix

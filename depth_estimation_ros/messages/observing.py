@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Points
+from ..arrays import Array, Points
 from ..errors import InputError
 from ..geometry.calibration import Calibration
 from ..geometry.camera import Camera
@@ -61,6 +61,7 @@ class Placement:
     mount: Mount | None
     anchors: Points | None = None
     anchor_problem: str = ""
+    pose: Array | None = None  # 4x4, from the optical frame into the fixed frame, at the image's stamp
 
     @property
     def optical_frame(self) -> str:
@@ -72,7 +73,8 @@ def observe(image: Any, placement: Placement, camera_for: Callable[[tuple[int, i
     """This needs no TF, so a bag's images can be decoded in parallel while its TF moves on."""
     pixels = decode_message(image)
     camera = camera_for((pixels.shape[1], pixels.shape[0]))
-    return Observation(pixels, camera, placement.mount, placement.anchors, seconds(image.header.stamp))
+    stamp = seconds(image.header.stamp)
+    return Observation(pixels, camera, placement.mount, placement.anchors, stamp, placement.pose)
 
 
 class Locator:
@@ -98,7 +100,8 @@ class Locator:
             except InputError as error:  # depth is still worth having without them
                 problems.append(f"{topic} is not used. {error}")
         points = np.concatenate(found) if found else None
-        return replace(placement, anchors=points, anchor_problem=" ".join(problems))
+        pose = self._pose(placement, rig)  # last, because TF may have caught up during the waits above
+        return replace(placement, anchors=points, anchor_problem=" ".join(problems), pose=pose)
 
     def optical_from(self, source: Any, placement: Placement, rig: Rig) -> Rigid:
         """From another sensor's header into the image's optical frame."""
@@ -126,6 +129,19 @@ class Locator:
                 f"The mount is lost. Check that TF keeps up with the images. {error}"
             ) from None
         return (pose.after(BODY_FROM_OPTICAL) if in_body_frame else pose).as_mount()
+
+    def _pose(self, placement: Placement, rig: Rig) -> Array | None:
+        """Odometry is optional, so a frame neither waits for it nor fails without it."""
+        header = placement.header
+        if not self._transforms.connects(rig.fixed_frame, header.frame_id):
+            return None
+        try:
+            pose = self._transforms.lookup(rig.fixed_frame, header.frame_id, header.stamp)
+        except InputError:
+            return None
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = pose.after(BODY_FROM_OPTICAL) if placement.in_body_frame else pose
+        return matrix if np.isfinite(matrix).all() else None
 
     def _anchor_points(self, message: Any, placement: Placement, rig: Rig) -> Points:
         gap = abs(seconds(message.header.stamp) - seconds(placement.header.stamp))

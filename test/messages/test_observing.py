@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from bag_writing import header, tf
 
-from depth_estimation_ros import Mount
+from depth_estimation_ros import Camera, InputError, Mount
 from depth_estimation_ros.geometry.optical_frame import BODY_FROM_OPTICAL
 from depth_estimation_ros.geometry.rigid import Rigid
-from depth_estimation_ros.messages.observing import Locator, MountLostError, Rig
+from depth_estimation_ros.messages.observing import Locator, MountLostError, Rig, observe
 from depth_estimation_ros.messages.transform_tree import TransformTree
+from depth_estimation_ros.observation import Observation
 from depth_estimation_ros.recordings.bags.writing import MESSAGES
 
 MOUNT = Mount(0.4, 0.2)
@@ -46,3 +47,32 @@ def test_an_anchor_that_is_late_or_unlinked_is_reported_and_the_other_is_used():
     assert placement.anchors.tolist() == [[0, 0, 1]]
     assert "late is not used. Its nearest stamp is 1.00 s" in placement.anchor_problem
     assert "unlinked is not used. TF does not link" in placement.anchor_problem
+
+
+def test_the_pose_is_the_optical_frames_at_the_images_stamp_or_none():
+    tree = TransformTree()
+    tree.add(tf(0, ("base_footprint", "camera_link", FLOOR_FROM_BODY)), is_static=True)
+    assert Locator(tree).place(header(1, "camera_link"), Rig(), {}).pose is None
+    for time in (0, 2):
+        tree.add(tf(time, ("odom", "base_footprint", Rigid(np.eye(3), np.array([time, 0.0, 0.0])))), False)
+    assert Locator(tree).place(header(3, "camera_link"), Rig(), {}).pose is None
+    image = MESSAGES.image(np.zeros((24, 32), np.uint8), "mono8", header(1, "camera_link"))
+    placement = Locator(tree).place(image.header, Rig(), {})
+    pose = observe(image, placement, lambda size: Camera.from_fov(*size, 60)).pose
+    assert np.allclose(pose @ [0, 0, 1, 1], [1 + np.cos(0.2), 0, 0.4 - np.sin(0.2), 1])
+
+
+@pytest.mark.parametrize(
+    ("pose", "stamp", "reason"),
+    [
+        (np.eye(4), None, "stamp"),
+        (np.eye(3), 0.0, "4x4"),
+        (np.full((4, 4), np.nan), 0.0, "finite"),
+        (np.diag([2, 2, 2, 1]), 0.0, "rigid"),
+        (np.diag([1, 1, -1, 1]), 0.0, "rigid"),
+        (np.eye(4) + np.eye(4, k=-3), 0.0, "rigid"),
+    ],
+)
+def test_a_pose_must_be_rigid_and_stamped(pose, stamp, reason):
+    with pytest.raises(InputError, match=reason):
+        Observation(np.zeros((24, 32), np.uint8), Camera.from_fov(32, 24, 60), stamp=stamp, pose=pose)
