@@ -13,9 +13,12 @@ from .correction.surfaces import AnchorFit, Surfaces
 from .errors import InputError
 from .geometry.camera import Camera
 from .geometry.mount import Mount
+from .images.legibility import Legibility, judge_legibility
 from .images.previews import colour_map
 from .images.visibility import Visibility
 from .inference.network import NetworkOutput
+from .navigation.evidence import Doubts
+from .navigation.mount_monitor import MountVerdict
 from .navigation.obstacles import Obstacles
 from .observation import Observation
 from .settings import Settings
@@ -34,11 +37,16 @@ class Prediction:
     visibility: Visibility
     output: NetworkOutput
 
+    @cached_property
+    def legibility(self) -> Legibility:
+        return judge_legibility(self.color, self.visibility, self.output.camera.size)
+
 
 @dataclass(frozen=True, eq=False)
 class DepthFrame:
     prediction: Prediction
     surfaces: Surfaces  # after every correction
+    mount_verdict: MountVerdict
     _settings: Settings
 
     def with_settings(self, **changes: Any) -> "DepthFrame":
@@ -75,9 +83,12 @@ class DepthFrame:
     @cached_property
     def depth(self) -> DepthMap:
         """Metres along the optical axis. NaN: unknown. +Inf: beyond `max_range`."""
+        return self._dense_depth(self._settings.filter_edges)
+
+    def _dense_depth(self, filter_edges: bool) -> DepthMap:
         depth = self._upsampler.depth(self.surfaces.depth, self.surfaces.floor)
         depth[depth > self.max_range] = np.inf
-        if self._settings.filter_edges:
+        if filter_edges:
             depth[self._upsampler.mask(self._flying_pixels)] = np.nan
         if (unknown := self.prediction.visibility.unknown) is not None:
             depth[unknown] = np.nan
@@ -103,7 +114,8 @@ class DepthFrame:
 
     @cached_property
     def preview(self) -> Pixels:
-        return colour_map(self.depth)
+        """Depth in colour. Flying pixels stay in, since their gaps would look like scribbles."""
+        return colour_map(self._dense_depth(filter_edges=False))
 
     @cached_property
     def cloud(self) -> Array:
@@ -125,9 +137,15 @@ class DepthFrame:
                 "Obstacles need the camera's mount: pass mount=Mount(height, pitch). A model with no floor "
                 "output must also have seen the floor, or be given anchors."
             )
-        unknown = self.prediction.visibility.unknown_at(self.surfaces.camera.size)
-        flying = self._flying_pixels if self._settings.filter_edges else np.zeros_like(unknown)
-        return Obstacles(self.surfaces, flying, unknown, self._settings, self.max_range)
+        masked, verdict = self.prediction.visibility.unknown_at(self.surfaces.camera.size), self.mount_verdict
+        doubts = Doubts(masked, self.prediction.legibility, verdict.problem * verdict.is_contradicted)
+        flying = self._flying_pixels if self._settings.filter_edges else np.zeros_like(masked)
+        return Obstacles(self.surfaces, flying, doubts, self._settings, self.max_range)
+
+    @property
+    def why_blind(self) -> str:
+        """Why a robot must not drive by this frame. Empty if it may."""
+        return self.obstacles.why_blind if self.mount else "Obstacles and the scan need a mount."
 
     @cached_property
     def _flying_pixels(self) -> Mask:

@@ -47,7 +47,7 @@ _REMEDIES = {
 }
 
 
-def explain(error: Exception) -> str:
+def explain(error: BaseException) -> str:
     """One line for a user, with the remedy where it is known."""
     if isinstance(error, ModuleNotFoundError):
         return _REMEDIES.get(error.name or "", f"{error}. Install this package as the README says.")

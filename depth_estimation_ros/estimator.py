@@ -1,6 +1,8 @@
-"""The road of a frame: observation, pinhole picture, network, corrections, outputs."""
+"""The road of a frame: observation, upright pinhole picture, network, corrections, outputs."""
 
-from functools import lru_cache, partial
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +11,27 @@ import numpy as np
 from .arrays import Pixels, Points
 from .correction.floor import fit_floor
 from .correction.floor_contact import stand_on_floor
-from .correction.mount_check import MIN_CHECKED_SHARE, MountCheck, check_mount
-from .correction.surfaces import Correction, Surfaces
+from .correction.guard import apply_corrections
+from .correction.mount_check import MountCheck, check_mount
+from .correction.outlines import trim_outlines
+from .correction.surfaces import Surfaces
 from .depth_frame import DepthFrame, Prediction
 from .errors import InputError
 from .geometry.camera import Camera
 from .geometry.floor_plane import floor_plane
 from .geometry.mount import Mount
+from .geometry.upright import upright_turns
 from .images.rectifier import Rectifier
 from .images.visibility import read_self_mask
+from .inference.backends import cpu_backends
 from .inference.model_file import ModelFile
-from .inference.network import Network, NetworkOutput
+from .inference.network import Network
+from .navigation.mount_monitor import MountVerdict
 from .observation import Observation
 from .sequence_state import SequenceState
 from .settings import Settings
+
+_CHECKED_QUALITY = "balanced"  # the check's limits hold for this one
 
 
 class DepthEstimator:
@@ -64,48 +73,62 @@ class DepthEstimator:
         rectifier = self._rectifier_for(observation.camera, settings.decimation)
         color = rectifier(observation.image)
         rectifier.visibility.require_scene(color)
-        output = self.network(color, rectifier.camera, observation.mount, settings.quality)
+        mount = observation.mount
+        output = self.network(color, rectifier.camera, mount, settings.quality, upright_turns(mount))
         return Prediction(observation, settings, rectifier.camera, color, rectifier.visibility, output)
 
     def correct(self, prediction: Prediction) -> DepthFrame:
         """The steps that remember earlier frames. Give it one camera's predictions, in order."""
-        observation, state = prediction.observation, self.state
+        observation, settings, state = prediction.observation, prediction.settings, self.state
         state.advance(observation)
-        surfaces = _surfaces_of(prediction.output, observation.mount)
-        corrections: list[Correction] = [
-            fit_floor,
-            stand_on_floor,
-            state.floor_finder,
-            state.anchor_correction,
-        ]
-        for correction in corrections:
-            surfaces = correction(surfaces, observation)
-        return DepthFrame(prediction, surfaces, prediction.settings)
+        corrections = (fit_floor, trim_outlines, stand_on_floor, state.floor_finder, state.anchor_correction)
+        surfaces = apply_corrections(corrections, _surfaces_of(prediction), observation, settings)
+        return DepthFrame(prediction, surfaces, self._mount_verdict(prediction, surfaces), settings)
 
     def estimate_alone(self, observation: Observation) -> DepthFrame:
-        """With nothing carried over from earlier frames, even if the observation has a stamp."""
-        self.reset()
-        return self.correct(self.predict(observation))
+        """As if the observation had no stamp, so that nothing is carried over from other frames."""
+        return self.correct(self.predict(replace(observation, stamp=None, pose=None)))
 
     def reset(self) -> None:
         """Forget earlier frames."""
         self.state.reset()
 
+    def never_wait(self, report: Callable[[str], object]) -> None:
+        """For a live camera: let no frame wait for a GPU's engine, or for a check of the mount."""
+        self.network.runner.never_wait(report)
+        self.state.mount_monitor.waits = False
+
     def check_mount(self, frame: DepthFrame) -> MountCheck | None:
-        """A second opinion on a frame's mount, at the cost of running the network again.
-
-        A network that is told the mount obeys it, so only its view without one can show an error.
-        """
-        surfaces = frame.surfaces
-        if not (surfaces.plane and self.network.model.takes_mount):
+        """A second opinion on a frame's mount, which runs the network again. None if there can be none."""
+        if frame.mount is None or not self.network.model.takes_mount:
             return None
-        if surfaces.floor.mean() < MIN_CHECKED_SHARE:
-            return None
-        unaided = self.network(frame.color, frame.camera, None, self.settings.quality)
-        return check_mount(unaided.depth, surfaces.floor, surfaces.plane)
+        return _second_opinion(self.network, frame.prediction, frame.surfaces)
+
+    def _mount_verdict(self, prediction: Prediction, surfaces: Surfaces) -> MountVerdict:
+        mount, stamp = prediction.observation.mount, prediction.observation.stamp
+        if mount is None or stamp is None or not self.network.model.takes_mount:
+            return MountVerdict("not checked")
+        check = partial(_second_opinion, self._checking_network, prediction, surfaces)
+        return self.state.mount_monitor.update(mount, stamp, check)
+
+    @cached_property
+    def _checking_network(self) -> Network:
+        """A copy on one CPU thread, so that no frame queues behind a check."""
+        backend = self.settings.backend
+        on_cpu = backend if backend in cpu_backends() else next(iter(cpu_backends()), backend)
+        return Network(self.network.model, self.settings.changed(backend=on_cpu, threads=1))
 
 
-def _surfaces_of(output: NetworkOutput, mount: Mount | None) -> Surfaces:
+def _second_opinion(network: Network, prediction: Prediction, surfaces: Surfaces) -> MountCheck | None:
+    if prediction.legibility.problem:
+        return None
+    turns = upright_turns(prediction.observation.mount)
+    unaided = network(prediction.color, prediction.camera, None, _CHECKED_QUALITY, turns)
+    return check_mount(prediction.color, unaided.depth, surfaces)
+
+
+def _surfaces_of(prediction: Prediction) -> Surfaces:
+    output, mount = prediction.output, prediction.observation.mount
     return Surfaces(
         output.camera,
         output.depth,

@@ -3,6 +3,7 @@
 from .correction.anchors import AnchorCorrection
 from .correction.floor_finder import FloorFinder
 from .geometry.camera import Camera
+from .navigation.mount_monitor import MountMonitor
 from .observation import Observation
 
 _MAX_JUMP_S = 1.0
@@ -12,18 +13,24 @@ class SequenceState:
     """One camera's frames go through one of these, in order."""
 
     def __init__(self) -> None:
+        self.mount_monitor = MountMonitor()
         self.reset()
 
     def reset(self) -> None:
-        self.floor_finder = FloorFinder()
-        self.anchor_correction = AnchorCorrection()
+        self.mount_monitor.reset()
         self._camera: Camera | None = None
         self._stamp: float | None = None
+        self._forget_scales()
 
     def advance(self, observation: Observation) -> None:
-        """Start afresh, unless the observation follows on from the last one."""
+        """Forget whatever no longer holds for this observation."""
         stamp, last = observation.stamp, self._stamp
-        follows = stamp is not None and last is not None and 0 <= stamp - last <= _MAX_JUMP_S
-        if not follows or observation.camera != self._camera:
+        if stamp is None or last is None or observation.camera != self._camera:
             self.reset()
+        elif not 0 <= stamp - last <= _MAX_JUMP_S:
+            self._forget_scales()  # but not the verdict on the mount: a pause mends no wrong mount
         self._camera, self._stamp = observation.camera, stamp
+
+    def _forget_scales(self) -> None:
+        self.floor_finder = FloorFinder()
+        self.anchor_correction = AnchorCorrection()

@@ -21,11 +21,11 @@ prepare demo,onnxruntime,render,tensorrt,test,train torch==2.13.0
 cd "$root"
 "$venv/bin/ruff" check .
 "$venv/bin/ruff" format --check .
-"$venv/bin/lint-imports"
 if "$venv/bin/python" -c 'import numpy, sys; sys.exit(numpy.lib.NumpyVersion(numpy.__version__) < "2.3.0")'; then
+  "$venv/bin/lint-imports" --no-logo
   "$venv/bin/python" -m mypy
 else
-  echo "Types are not checked: that needs the stubs of numpy 2.3 or newer. Use Python 3.11 with no ROS sourced." >&2
+  echo "Imports and types are not checked: that needs Python 3.11 and numpy 2.3. Run this with no ROS sourced." >&2
 fi
 
 # A sourced ROS brings pytest plug-ins that were written for its own, older pytest, so only xdist is loaded.

@@ -56,7 +56,7 @@ def test_the_products_agree(photo, estimator, reference):
     assert np.array_equal(np.isposinf(depth), (reference > limit) & ~np.isnan(depth))
     assert np.abs(frame.millimetres - 1000 * np.where(known, depth, 0)).max() <= 0.51
     assert np.array_equal(frame.uncertainty > 0, known)
-    assert np.array_equal(frame.preview.any(2), ~np.isnan(depth))
+    assert frame.preview.any(2).all()
     rows, columns = np.nonzero(np.isfinite(frame.cloud).all(2))
     assert len(rows) == known[::3, ::3].sum()
     points = frame.cloud[rows, columns]

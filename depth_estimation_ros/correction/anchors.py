@@ -22,6 +22,9 @@ _CONSENSUS = 0.12
 # A range beyond what the camera sees may have passed under or behind an obstacle, so it is trusted less.
 _FARTHEST_RESIDUAL, _NEAREST_RESIDUAL = 0.22, 0.35
 _MAX_SCALE = np.log(6.0)
+# Once the mount has given the scale, a range this far beyond what the camera sees is taken to have passed
+# under it, and the other ranges may push a surface away by no more than the second figure.
+_PASSED_UNDER, _MAX_PUSH = 0.2, 0.05
 
 # What remains after the common scale is a smooth table over column and log depth.
 _COLUMN_KNOTS, _DEPTH_KNOTS = 7, 9
@@ -51,7 +54,9 @@ class AnchorCorrection:
 
     def __call__(self, surfaces: Surfaces, observation: Observation) -> Surfaces:
         stamp, points = observation.stamp or 0.0, observation.anchors
-        if fitted := points is not None and _fit(surfaces.depth, surfaces.camera, points):
+        has_mount_scale = surfaces.plane is not None and surfaces.is_scaled
+        most_farther = _PASSED_UNDER if has_mount_scale else np.inf
+        if fitted := points is not None and _fit(surfaces.depth, surfaces.camera, points, most_farther):
             depth, fit = fitted
             self._last_fit, self._fitted_at = fit, stamp
         elif self._last_fit and stamp - self._fitted_at <= _HOLD_S:
@@ -59,6 +64,8 @@ class AnchorCorrection:
             depth = surfaces.depth * np.float32(fit.scale)
         else:
             return surfaces
+        if has_mount_scale:
+            depth = np.minimum(depth, surfaces.depth * np.exp(np.float32(_MAX_PUSH)))
         depth = np.where(surfaces.floor, surfaces.depth, depth)
         return replace(surfaces, depth=depth, is_scaled=True, anchor_fit=fit)
 
@@ -72,14 +79,17 @@ def _nearest_in_each_pixel(points: Points, camera: Camera) -> tuple[Array, Array
     return rows[nearest], columns[nearest], depth[nearest]
 
 
-def _fit(depth: DepthMap, camera: Camera, points: Points) -> tuple[DepthMap, AnchorFit] | None:
+def _fit(
+    depth: DepthMap, camera: Camera, points: Points, most_farther: float
+) -> tuple[DepthMap, AnchorFit] | None:
     rows, columns, ranges = _nearest_in_each_pixel(points, camera)
     in_view = len(ranges)
     log_depth = np.log(depth)
     # On an edge, a small error of timing or mounting pairs a range with the wrong surface.
     smooth = cv2.morphologyEx(log_depth, cv2.MORPH_GRADIENT, np.ones((3, 3)))[rows, columns] < _EDGE_JUMP
-    rows, columns = rows[smooth], columns[smooth]
-    errors = np.log(ranges[smooth]) - log_depth[rows, columns]
+    errors = np.log(ranges) - log_depth[rows, columns]
+    usable = smooth & (errors < most_farther)
+    rows, columns, errors = rows[usable], columns[usable], errors[usable]
     log_scale = _consensus(errors)
     if log_scale is None:
         return None

@@ -13,6 +13,8 @@ _LIKELY = 0.6
 # Nearer the horizon than this, a degree of error in the mount moves the plane by a quarter of its distance.
 FIRM_DESCENT = 0.07
 _MAX_SNAP = 0.25
+# A network that is told the mount gets its floor within 7 %. A surface farther off than this is not floor.
+_MAX_SCALE = 1.12
 
 
 def fit_floor(surfaces: Surfaces, observation: Observation) -> Surfaces:
@@ -22,6 +24,8 @@ def fit_floor(surfaces: Surfaces, observation: Observation) -> Surfaces:
     ratios = plane.depth_ratios(surfaces.depth)
     sure = ratios[(probability > _SURE) & (plane.descent > FIRM_DESCENT)]
     scale = np.float32(1 / np.median(sure[::5]) if sure.size > MIN_FLOOR_SHARE * ratios.size else 1)
+    if not 1 / _MAX_SCALE < scale < _MAX_SCALE:
+        scale = np.float32(1)
     depth, ratios = surfaces.depth * scale, ratios * scale
     floor = (probability > _LIKELY) & (np.abs(ratios - 1) < _MAX_SNAP)
     return replace(surfaces, depth=np.divide(depth, ratios, out=depth, where=floor), floor=floor)

@@ -23,11 +23,12 @@ _LEAST_DESCENT = 0.02
 _HALF_TRUSTED_DESCENT = 0.06
 # Natural logarithms of ratios of depth. A larger difference is another object, or an overhang.
 _MOST_NEARER, _MOST_FARTHER = 0.3, 0.2
-_USUAL_OVERHANG = 0.02
+_USUAL_OVERHANG = 0.03
 # A correction spreads over this much bearing and log depth, and needs feet this wide to count by half.
 _CELL = 0.1
 _BEARING_REACH, _DEPTH_REACH = 0.1, 0.2
-_HALF_TRUSTED_WIDTH = 0.06
+_HALF_TRUSTED_WIDTH = 0.04
+_LEAST_WIDTH = 0.01  # of the feet that give an object a range of its own
 _MAX_CHANGE_OF_HEIGHT = 0.4
 _LOW_CLEARANCE = 0.25  # in camera heights
 
@@ -64,10 +65,13 @@ def stand_on_floor(surfaces: Surfaces, observation: Observation) -> Surfaces:
     )
     error_sum, support = (_gathered(cells, values, shape) for values in (weights * errors, weights))
     correction = _at(error_sum / (support + np.float32(_HALF_TRUSTED_WIDTH)), cell_x, cell_y)
+    ranges = mount.height * np.sqrt(np.maximum(x * x + y * y + 1 - descent**2, 0)) / descent
+    mean_range = _gathered(cells, weights * ranges, shape) / np.maximum(support, np.float32(1e-9))
+    foot_ranges = _at(mean_range * (support > _LEAST_WIDTH), cell_x, cell_y)
     limit = np.float32(_MAX_CHANGE_OF_HEIGHT) * clearance
     # Farther is also lower, and must not take a low obstacle under the height at which it marks.
     correction = correction.clip(-limit, limit * np.minimum(clearance / _LOW_CLEARANCE, 1))
-    return replace(surfaces, depth=depth * np.exp(correction))
+    return replace(surfaces, depth=depth * np.exp(correction), foot_ranges=foot_ranges)
 
 
 def _feet(floor_probability: Array, camera: Camera, mount: Mount) -> tuple[Array, Array, Array]:
@@ -81,9 +85,8 @@ def _feet(floor_probability: Array, camera: Camera, mount: Mount) -> tuple[Array
     up = np.stack([x * down_z - down_x, y * down_z - down_y])
     up /= np.hypot(*up).clip(min=1e-3)
     here = floor_probability[rows, columns]
-    above = _at(floor_probability, (columns + up[0]).astype(np.float32), (rows + up[1]).astype(np.float32))[
-        :, 0
-    ]
+    # As one row, because OpenCV 4 and 5 disagree about which way a flat array lies.
+    above = _at(floor_probability, *(np.stack([columns, rows]) + up).astype(np.float32)[:, None])[0]
     step = (here - 0.5) / (here - above).clip(min=1e-6)
     x, y = x + step * up[0] / camera.fx, y + step * up[1] / camera.fy
     descent = x * down_x + y * down_y + down_z

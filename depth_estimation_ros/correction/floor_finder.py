@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Mask
 from ..geometry.floor_plane import FloorPlane
+from ..geometry.projection import surface_normals
 from ..observation import Observation
 from .floor import FIRM_DESCENT, MIN_FLOOR_SHARE
 from .surfaces import Surfaces
@@ -34,7 +35,7 @@ class FloorFinder:
         rows = max(3, round(columns * camera.height / camera.width))
         grid = FloorPlane(camera.resized(columns, rows), plane.mount)
         nearness = cv2.resize(1 / surfaces.depth, (columns, rows), interpolation=cv2.INTER_AREA)
-        level = _is_level(nearness, grid)
+        level = surface_normals(nearness, grid.camera) @ plane.mount.down > _LEVEL
         self._scale = _floor_scale(nearness, level, grid) or self._scale
         if self._scale is None:
             return surfaces
@@ -44,14 +45,6 @@ class FloorFinder:
         floor &= np.abs(ratios - 1) < min(_SNAP_METRES / plane.mount.height, _SNAP_SHARE)
         depth = np.divide(depth, ratios, out=depth, where=floor)
         return replace(surfaces, depth=depth, floor=floor, is_scaled=True)
-
-
-def _is_level(nearness: Array, grid: FloorPlane) -> Mask:
-    """On a plane, inverse depth is the dot product of the ray with the plane's normal."""
-    x, y = grid.camera.rays
-    per_y, per_x = np.gradient(nearness, 1 / grid.camera.fy, 1 / grid.camera.fx)
-    normals = np.stack([per_x, per_y, nearness - x * per_x - y * per_y], -1)
-    return normals @ grid.mount.down > _LEVEL * np.linalg.norm(normals, axis=-1)
 
 
 def _floor_scale(nearness: Array, level: Mask, grid: FloorPlane) -> float | None:

@@ -30,6 +30,8 @@ class Surfaces:
     # False while a model that ignores the mount has found neither the floor nor anchors to scale by.
     is_scaled: bool = True
     anchor_fit: AnchorFit | None = None
+    # The range along the floor at which each pixel's object stands on it, or 0 where no foot shows.
+    foot_ranges: Array | None = None
 
 
 # A correction that has nothing to go by returns the surfaces that it was given.

@@ -33,6 +33,17 @@ def pixel_rays(camera: Camera) -> Array:
     return rays
 
 
+def surface_normals(nearness: Array, camera: Camera) -> Array:
+    """Unit normals that point away from a pinhole, from its map of inverse depth.
+
+    On a plane, inverse depth is the dot product of each ray with the plane's normal.
+    """
+    x, y = camera.rays
+    per_y, per_x = np.gradient(nearness, 1 / camera.fy, 1 / camera.fx)
+    normals = np.stack([per_x, per_y, nearness - x * per_x - y * per_y], -1).astype(np.float32)
+    return normals / np.linalg.norm(normals, axis=-1, keepdims=True)
+
+
 def points_in_view(points: Points, camera: Camera, nearest: float) -> tuple[Array, Array, Array]:
     """The row, column and depth of each point that a pinhole sees beyond `nearest`."""
     x, y, z = points.T

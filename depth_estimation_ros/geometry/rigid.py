@@ -41,6 +41,12 @@ class Rigid(NamedTuple):
         longest = rows[rows.diagonal().argmax()]
         return longest / np.linalg.norm(longest)
 
+    @property
+    def matrix(self) -> Array:
+        matrix = np.eye(4)
+        matrix[:3, :3], matrix[:3, 3] = self
+        return matrix
+
     def as_mount(self) -> Mount:
         """For a transform from the optical frame into one whose z = 0 is the floor."""
         try:

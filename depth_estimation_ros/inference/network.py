@@ -10,6 +10,7 @@ from ..arrays import Array, DepthMap, Pixels
 from ..errors import InputError
 from ..geometry.camera import Camera
 from ..geometry.mount import Mount
+from ..geometry.upright import turned_camera, turned_mount, turned_picture
 from ..settings import Settings
 from .model_file import ModelFile
 from .runner_cache import RunnerCache
@@ -37,17 +38,24 @@ class Network:
     def description(self) -> str:
         return self.runner.description
 
-    def __call__(self, image: Pixels, camera: Camera, mount: Mount | None, quality: str) -> NetworkOutput:
-        framing = self._framing(camera, quality)
+    def __call__(
+        self, image: Pixels, camera: Camera, mount: Mount | None, quality: str, turns: int = 0
+    ) -> NetworkOutput:
+        """The network is shown the picture after `turns` quarter turns, and its maps are turned back."""
+        framing = self._framing(turned_camera(camera, turns), quality)
+        image, mount = turned_picture(image, turns), mount and turned_mount(mount, turns)
         runner, inputs = self.runner(framing.input_size), self.model.feed(image, framing, mount)
         started = time.perf_counter()
         outputs = runner(inputs)
         seconds = time.perf_counter() - started
-        maps = {name: framing.without_padding(output[0]) for name, output in outputs.items()}
+        maps = {
+            name: turned_picture(framing.without_padding(output[0]), -turns)
+            for name, output in outputs.items()
+        }
         depth = maps["depth"]
         if not all(np.isfinite(values).all() for values in maps.values()) or depth.min() <= 0:
             raise InputError("The network's output is not finite. Try another back end, or export it again.")
-        camera = framing.content.resized(depth.shape[1], depth.shape[0])
+        camera = turned_camera(framing.content, -turns).resized(depth.shape[1], depth.shape[0])
         return NetworkOutput(
             camera, depth, maps.get("spread"), maps.get("floor"), self.model.metadata.max_range, seconds
         )

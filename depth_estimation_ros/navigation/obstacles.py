@@ -6,52 +6,57 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..arrays import Array, Mask, Points
+from ..arrays import Array, DepthMap, Mask, Points
+from ..correction.guard import hazard_masks
 from ..correction.surfaces import Surfaces
+from ..geometry.floor_plane import FloorPlane
 from ..settings import Settings
-from .scan import Beams, Scan
+from .evidence import Doubts, Evidence
+from .scan import Scan, beams_of
 
 MAX_POINTS = 10_000
 _MIN_NEIGHBOURS = 3
-# Too far is the worse error, so an obstacle marks this many deviations nearer than its depth.
-_CAUTION, _MAX_CAUTION = 0.6, 0.12
+# Too far is the worse error, so an obstacle marks this many deviations nearer than its depth, up to a limit.
+_CAUTION, _MAX_CAUTION = 0.7, 0.14
+# Caution takes no mark nearer than this share of the range at which its object stands on the floor.
+_LEAST_SHARE_OF_FOOT_RANGE = 0.84
 
 
 class Obstacles:
     """Points are in the optical frame, since a costmap traces its rays from the frame's origin."""
 
     def __init__(
-        self, surfaces: Surfaces, flying: Mask, unknown: Mask, settings: Settings, max_range: float
+        self, surfaces: Surfaces, flying: Mask, doubts: Doubts, settings: Settings, max_range: float
     ) -> None:
         assert surfaces.plane
-        self._surfaces, self._flying, self._unknown = surfaces, flying, unknown
-        camera, depth, plane = surfaces.camera, surfaces.depth, surfaces.plane
-        mount, outward, plane_depth = plane.mount, plane.outward, plane.depth
-        heights = plane.heights(depth)
-        solid = ~(surfaces.floor | flying | unknown)
-        below = heights < -settings.cliff_depth
-        nearer = 1 if surfaces.spread is None else 1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION)
-        raised = ~surfaces.floor & (heights >= settings.obstacle_min_height)
+        plane, depth, floor = surfaces.plane, surfaces.depth, surfaces.floor
+        self._surfaces, self._flying = surfaces, flying
+        self._beams = beams = beams_of(plane)
+        self._range_max = min(max_range, beams.floor_ends_ahead)
+        floor_in_range = plane.depth <= max_range
+        self._evidence = Evidence(beams, doubts, max_range, floor_in_range)
+
+        heights, visible = plane.heights(depth), ~doubts.masked
+        raised, sunken = hazard_masks(heights, settings)
+        self._ground = floor & visible
+        self._shows_floor = beams.any(self._ground & floor_in_range)
+        # Where the mount puts floor and a beam shows none, whatever is there is no farther than that floor.
+        blocked = visible & floor_in_range & ~sunken & (heights < settings.obstacle_min_height)
+        blocked &= ~beams.at_pixels(self._shows_floor)
+        self._raised = (raised & visible & ~floor) | blocked
         # A drop-off marks where the floor should have been.
-        self._depth = np.where(below, plane_depth, np.where(raised, depth * nearer, depth))
-        self._ranges = self._depth * outward
+        self._depth = np.where(self._raised, _cautious_depth(surfaces, plane), depth)
+        np.minimum(self._depth, plane.depth, out=self._depth, where=sunken | blocked)
+        self._ranges = self._depth * plane.outward
         self._in_range = self._depth <= max_range
-        self._drops = _without_strays(solid & below) & self._in_range
-        self._in_band = raised & (heights <= settings.obstacle_max_height) & ~unknown
-        self._ground = ~unknown & (
-            surfaces.floor | (solid & ~below & (heights < settings.obstacle_min_height))
-        )
-        self._plane_ranges = plane_depth * outward
-        self._beams = Beams(np.arctan2(plane.left, plane.forward), outward * camera.fx, camera.fx)
-        self._range_max = min(max_range, float(self._plane_ranges[:, camera.width // 2].max()))
+        self._drops = _without_strays(sunken & visible & ~floor & ~flying) & self._in_range
         # Rays that pass above the robot say nothing about its way.
-        self._low_rays = (
-            mount.height * outward - self._range_max * plane.descent <= settings.obstacle_max_height * outward
-        )
+        headroom = settings.obstacle_max_height - plane.mount.height
+        self._low_rays = visible & (-self._range_max * plane.descent <= headroom * plane.outward)
 
     @cached_property
     def marking(self) -> Points:
-        pixels = np.flatnonzero(self._hazards(self._in_band & ~self._flying))
+        pixels = np.flatnonzero(self._hazards(self._raised & ~self._flying))
         if len(pixels) > MAX_POINTS:
             # The nearest point of each 2x2 block, or larger block, so that thinning loses no thin obstacle.
             pixels = pixels[np.argsort(self._ranges.ravel()[pixels])]
@@ -63,23 +68,27 @@ class Obstacles:
 
     @cached_property
     def clearing(self) -> Points:
-        edges = self._beams.nearest(self._ranges, self._drops)
-        pixels = np.flatnonzero(self._ground & self._in_range & (self._ranges < self._beams.at_pixels(edges)))
+        limits = np.minimum(self._beams.nearest(self._ranges, self._drops), self._evidence.clearing_limit)
+        pixels = np.flatnonzero(
+            self._ground & self._in_range & (self._ranges < self._beams.at_pixels(limits))
+        )
         return self._points(pixels[:: len(pixels) // MAX_POINTS + 1])
 
     @cached_property
     def scan(self) -> Scan:
-        beams, unknown = self._beams, self._unknown
+        beams = self._beams
         # Flying pixels stay in the scan: real ones lie behind the nearest surface, and a misjudged one may
         # be an obstacle.
-        nearest = beams.nearest(self._ranges, self._hazards(self._in_band))
-        first_ground = beams.nearest(self._ranges, self._ground)
-        reaching = ~unknown & self._low_rays & ((self._ranges >= 0.9 * self._range_max) | ~self._in_range)
-        # A masked patch beyond the first floor in sight could hide anything.
-        hiding = unknown & (self._plane_ranges < self._range_max)
-        hiding &= self._plane_ranges > beams.at_pixels(first_ground)
-        clear = np.isfinite(first_ground) & beams.any(reaching) & ~beams.any(hiding)
-        return beams.scan(np.where(np.isfinite(nearest) | clear, nearest, np.nan), self._range_max)
+        nearest = beams.nearest(self._ranges, self._hazards(self._raised))
+        reaching = self._low_rays & ((self._ranges >= 0.9 * self._range_max) | ~self._in_range)
+        is_known = np.isfinite(nearest) | (self._shows_floor & beams.any(reaching))
+        is_known &= np.minimum(nearest, self._range_max) <= self._evidence.reading_limit
+        return beams.scan(np.where(is_known, nearest, np.nan), self._range_max)
+
+    @cached_property
+    def why_blind(self) -> str:
+        """Why this frame knows too little to drive by. Empty if it knows enough."""
+        return self._evidence.why_blind(self.scan.ranges, self._shows_floor)
 
     def _hazards(self, raised: Mask) -> Mask:
         return (_without_strays(raised) & self._in_range) | self._drops
@@ -89,6 +98,17 @@ class Obstacles:
         x, y = self._surfaces.camera.rays
         depth = self._depth.ravel()[pixels]
         return np.stack([x[0, columns] * depth, y[rows, 0] * depth, depth], 1)
+
+
+def _cautious_depth(surfaces: Surfaces, plane: FloorPlane) -> DepthMap:
+    depth = surfaces.depth
+    if surfaces.spread is None:
+        return depth
+    nearer = depth * (1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION))
+    if surfaces.foot_ranges is None:
+        return nearer
+    by_foot = _LEAST_SHARE_OF_FOOT_RANGE * surfaces.foot_ranges / np.maximum(plane.outward, 1e-6)
+    return np.maximum(nearer, np.minimum(depth, by_foot))
 
 
 def _without_strays(mask: Mask) -> Mask:

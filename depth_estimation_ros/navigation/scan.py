@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Array, Mask
+from ..geometry.floor_plane import FloorPlane
 
 RANGE_MIN = 0.05
 _NARROWEST, _WIDEST = math.radians(0.5), math.radians(0.99)
@@ -28,7 +30,11 @@ class Scan:
 
 
 class Beams:
-    def __init__(self, bearings: Array, pixels_per_radian: Array, focal: float) -> None:
+    """Which beams each pixel of a mounted camera falls in."""
+
+    def __init__(self, plane: FloorPlane) -> None:
+        focal, bearings = plane.camera.fx, np.arctan2(plane.left, plane.forward)
+        pixels_per_radian = plane.outward * focal
         self._increment = min(max(1 / focal, _NARROWEST), _WIDEST)
         self._angle_min = float(bearings.min())
         positions = (bearings - self._angle_min) / self._increment + 0.5
@@ -38,6 +44,11 @@ class Beams:
         half_width = 0.5 / np.maximum(pixels_per_radian * self._increment, 0.5 / _MAX_HALF_WIDTH)
         self._first = (positions - half_width + 0.5).astype(np.int32).clip(0, self._index)
         self._last = (positions + half_width - 0.5).astype(np.int32).clip(self._index, self._count - 1)
+        # The range at which each pixel's ray meets the floor, and where each beam's floor enters the picture.
+        self.floor_ranges = plane.depth * plane.outward
+        self.floor_begins = self.nearest(self.floor_ranges, np.ones(bearings.shape, bool))
+        sideways = np.abs(plane.left)
+        self.floor_ends_ahead = float(self.floor_ranges[sideways <= sideways.min() + 1 / focal].max())
 
     def nearest(self, ranges: Array, chosen: Mask) -> Array:
         """For each beam, the least range among the chosen pixels, or Inf."""
@@ -61,3 +72,6 @@ class Beams:
         inside = ranges.clip(RANGE_MIN, 0.999 * range_max)
         ranges = np.where(np.isfinite(ranges), inside, ranges).astype(np.float32)
         return Scan(ranges, self._angle_min, self._increment, range_max)
+
+
+beams_of = lru_cache(maxsize=2)(Beams)

@@ -45,7 +45,7 @@ class MonoDepthNode(LifecycleNode):
         except Exception as error:  # the lifecycle would swallow it without a word
             self.get_logger().error(explain(error))
             return TransitionCallbackReturn.FAILURE
-        estimator.network.runner.never_wait(lambda news: self.get_logger().warning(news))
+        estimator.never_wait(lambda text: self.get_logger().warning(text))
         self._configured = (estimator, Outputs(self, offered_topics(estimator.network.model.outputs)))
         return SUCCESS
 
@@ -83,7 +83,8 @@ class MonoDepthNode(LifecycleNode):
     def _watch(self) -> None:
         if self._pipeline:
             self._pipeline.follow_publishers()
-        self._stop_signal.publish(Bool(data=not self._pipeline or self._pipeline.must_stop))
+        if self._stop_signal.get_subscription_count():  # judging a frame takes its scan
+            self._stop_signal.publish(Bool(data=not self._pipeline or self._pipeline.must_stop))
 
     def _report(self) -> None:
         inactive = Status.warning("Not active. Configure and activate the node, or set autostart.", {})

@@ -14,7 +14,7 @@ from ..inference.runner_cache import NotReadyError
 from ..messages.builders import seconds
 from ..messages.observing import Locator, MountLostError, observe
 from ..messages.topics import build_transforms
-from ..navigation.health import Health
+from ..navigation.health import Health, Sighting
 from .anchor_input import AnchorInput
 from .camera_input import CameraInput
 from .diagnostics import Status
@@ -22,6 +22,7 @@ from .frame_report import FrameReport
 from .messages import MESSAGES
 from .outputs import Outputs
 from .parameters import Configuration, Parameters
+from .pose_input import PoseInput
 from .rate_limit import RateLimit
 from .statistics import FrameStatistics
 from .transforms import Tf2Transforms
@@ -42,6 +43,7 @@ class Pipeline:
         is_watched: Callable[[], bool],
     ) -> None:
         self._logger = node.get_logger()
+        self._clock: Any = node.get_clock()
         self._parameters = parameters
         self._estimator = estimator
         self._outputs = outputs
@@ -49,14 +51,20 @@ class Pipeline:
         self._is_watched = is_watched
         self._statistics = FrameStatistics()
         self._rate_limit = RateLimit()
-        self._report = FrameReport(estimator, transforms.installed)
+        self._report = FrameReport(estimator.network.model, transforms.installed)
         self._last_stamp = 0.0
-        self._health = Health(time.monotonic)
+        self._health = Health(lambda: self._clock.now().nanoseconds * 1e-9, time.monotonic)
         self._worker = NewestOnlyWorker(self._work)
         self._locator = Locator(transforms)
         self._anchors = AnchorInput(node)
+        self._poses = PoseInput(node, transforms)
         self._camera = CameraInput(node, parameters.current.node.image_transport, self._on_image)
-        self._subscriptions = [self._camera.info, self._camera.images, *self._anchors.subscriptions]
+        self._subscriptions = [
+            self._camera.info,
+            self._camera.images,
+            self._poses.subscription,
+            *self._anchors.subscriptions,
+        ]
         self.follow_publishers()
 
     def _process(self, message: Any, configuration: Configuration) -> DepthFrame:
@@ -68,6 +76,9 @@ class Pipeline:
         messages = self._outputs.build(frame, placement)
         self._transforms.broadcast(build_transforms(MESSAGES, frame, placement))
         self._outputs.publish(messages)
+        pose = self._poses.recent(header, rig.fixed_frame)
+        sighting = Sighting(frame.color, seconds(header.stamp), pose, lambda: frame.why_blind)
+        self._health.record(sighting, self._clock.ros_time_is_active)
         self._report.note(frame, placement, rig)
         return frame
 
@@ -99,8 +110,6 @@ class Pipeline:
             self._logger.error(f"Frame skipped. {reason}", throttle_duration_sec=_LOG_PERIOD_S)
         else:
             self._statistics.succeeded(arrival, started, frame.network_seconds)
-            if frame.mount:  # without one, nothing tells obstacles from floor
-                self._health.record(arrival)
 
     @property
     def image_topic(self) -> str:
@@ -115,10 +124,11 @@ class Pipeline:
             subscription.follow_publishers()
 
     def status(self) -> Status:
-        statistics = self._statistics
+        statistics, age = self._statistics, self._health.image_age
         values = statistics.values() | {
             "backend": self._estimator.network.description,
             "calibration": self._camera.description,
+            "image_age_ms": "" if age is None else f"{1000 * age:.0f}",
             **self._report.values,
         }
         if statistics.silence > _SILENCE_S:
@@ -129,8 +139,13 @@ class Pipeline:
             return Status.error(statistics.last_error, values)
         if not self._is_needed():
             return Status.ok("Idle: no output has a subscriber.", values)
-        warnings = self._report.warnings
-        return Status.warning(" ".join(warnings), values) if warnings else Status.ok("Running.", values)
+        problem = self._health.problem(self._parameters.current.node.stale_after)
+        warnings = " ".join(dict.fromkeys(filter(None, [problem, *self._report.warnings])))
+        # Without a mount the node is only a depth camera, and depth/stop is always true.
+        if problem and self._report.has_mount and self.must_stop:
+            self._logger.warning(f"depth/stop is true. {problem}", throttle_duration_sec=2 * _LOG_PERIOD_S)
+            return Status.error(warnings, values)
+        return Status.warning(warnings, values) if warnings else Status.ok("Running.", values)
 
     def stop(self) -> None:
         for subscription in self._subscriptions:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from depth_estimation_ros import Camera, Mount
 from depth_estimation_ros.correction.edges import find_flying_pixels
+from depth_estimation_ros.navigation.evidence import Doubts
 from depth_estimation_ros.navigation.obstacles import Obstacles
 from depth_estimation_ros.settings import Settings
 
@@ -20,7 +21,7 @@ def look(mount=MOUNT, camera=CAMERA, boards=(), edge=np.inf, unknown=np.s_[:0], 
     masked = np.zeros_like(floor)
     masked[unknown] = True
     surfaces = surfaces_of(depth, camera, mount, floor.astype(np.float32), spread, floor)
-    return Obstacles(surfaces, find_flying_pixels(depth) & ~floor, masked, Settings(**settings), 10.0)
+    return Obstacles(surfaces, find_flying_pixels(depth) & ~floor, Doubts(masked), Settings(**settings), 10.0)
 
 
 def on_floor(points, mount=MOUNT):
@@ -94,5 +95,5 @@ def test_a_camera_that_looks_down_claims_no_more_floor_than_it_sees():
 
 def test_an_obstacle_mistaken_for_flying_pixels_still_shows_in_the_scan():
     surfaces = look(boards=[(2, 0.3, 0, 1)])._surfaces
-    mistaken = Obstacles(surfaces, ~surfaces.floor, np.zeros_like(surfaces.floor), Settings(), 10.0)
+    mistaken = Obstacles(surfaces, ~surfaces.floor, Doubts(np.zeros_like(surfaces.floor)), Settings(), 10.0)
     assert ahead(mistaken.scan) == pytest.approx(2, rel=0.02)
