@@ -10,12 +10,17 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from .calibration import FISHEYE, Calibration
+from .calibration_checks import check_calibration
 from .calibration_files import read_calibration
 
 MAX_PIXELS = 64_000_000
 MIN_SIDE = 16
 MAX_ASPECT = 8
-_COEFFICIENT_COUNTS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (4, 5, 8, 12, 14), FISHEYE: (4,)}
+# The first two names stand for one model of OpenCV's, and drivers use either name with any number of terms.
+_COEFFICIENT_COUNTS = {
+    **dict.fromkeys(("plumb_bob", "rational_polynomial"), (4, 5, 8, 12, 14)),
+    FISHEYE: (4,),
+}
 
 
 def check_image_size(width: int, height: int) -> None:
@@ -48,7 +53,11 @@ class Camera:
         # numpy's own scalars would turn every float32 map that they touch into float64.
         for name in ("fx", "fy", "cx", "cy"):
             object.__setattr__(self, name, float(getattr(self, name)))
-        coefficients = tuple(float(value) for value in self.distortion)
+        for name in ("width", "height"):
+            if not float(side := getattr(self, name)).is_integer():
+                raise InputError(f"The camera's {name} is {side}. Give a whole number of pixels.")
+            object.__setattr__(self, name, int(side))
+        coefficients = tuple(float(value) for value in np.ravel(self.distortion))
         # A fisheye with zero coefficients still bends lines; any other lens is then a pinhole.
         if self.distortion_model != FISHEYE and not any(coefficients):
             coefficients = ()
@@ -94,7 +103,7 @@ class Camera:
 
     @classmethod
     def from_yaml(cls, path: str | Path, rectified: bool = False) -> "Camera":
-        """From a calibration file as ROS's `camera_calibration` writes it."""
+        """From a calibration file of ROS, OpenCV or Kalibr. Despite the name, INI and XML are read too."""
         return cls.from_calibration(load_calibration(Path(path)), rectified)
 
     @classmethod
@@ -107,6 +116,7 @@ class Camera:
         sensor = cls(*(stated if all(stated) else size or (0, 0)), *intrinsics)
         if not rectified:
             sensor = replace(sensor, distortion=calibration.d, distortion_model=calibration.lens_model)
+        check_calibration(calibration, rectified, sensor.size)
         left, top, width, height = calibration.roi
         if width and height and (width, height) != sensor.size:
             if left + width > sensor.width or top + height > sensor.height:
@@ -188,7 +198,7 @@ class Camera:
 
 
 def load_calibration(path: Path) -> Calibration:
-    """The file's calibration, if it describes a usable camera."""
+    """Read a calibration file, and refuse it at once if it describes no usable camera."""
     calibration = read_calibration(path)
     try:
         Camera.from_calibration(calibration)

@@ -9,6 +9,7 @@ from ..arrays import Array, Mask, Pixels
 from ..errors import InputError
 from ..geometry.calibration import FISHEYE
 from ..geometry.camera import MIN_SIDE, Camera
+from ..geometry.distortion import folded_pixels, without_cancelling_poles
 from .resizing import shrink
 from .visibility import Visibility
 
@@ -16,7 +17,7 @@ _AUTOMATIC_WIDTH = 640
 
 
 class Rectifier:
-    """Undistorts into the camera's own K, so that depth stays in the frame that the image names."""
+    """Shrinks and undistorts images. The pinhole keeps the camera's own K and optical frame."""
 
     def __init__(self, source: Camera, decimation: int, self_mask: Mask | None = None) -> None:
         step = decimation or math.ceil(source.width / _AUTOMATIC_WIDTH)
@@ -30,10 +31,11 @@ class Rectifier:
         self._maps: tuple[Array, Array] | None = None
         unknown = np.zeros((height, width), bool)
         if small.distortion:
-            x, y = _source_positions(small)
+            lens = without_cancelling_poles(small)
+            x, y = _source_positions(lens)
             self._maps = cv2.convertMaps(x, y, cv2.CV_16SC2)
             inside = (x >= -0.5) & (x <= width - 0.5) & (y >= -0.5) & (y <= height - 0.5)
-            unknown = ~inside | _folded(small)
+            unknown = ~inside | folded_pixels(lens)
         if self_mask is not None:
             unknown |= self(_fitted_mask(self_mask, source)) > 0
         self.visibility = Visibility(unknown if unknown.any() else None)
@@ -49,25 +51,13 @@ class Rectifier:
 def _source_positions(camera: Camera) -> tuple[Array, Array]:
     make = cv2.fisheye if camera.distortion_model == FISHEYE else cv2
     return make.initUndistortRectifyMap(
-        camera.matrix, np.array(camera.distortion), np.eye(3), camera.matrix, camera.size, cv2.CV_32FC1
+        camera.matrix,
+        np.array(camera.distortion or [0.0] * 4),
+        np.eye(3),
+        camera.matrix,
+        camera.size,
+        cv2.CV_32FC1,
     )
-
-
-def _folded(camera: Camera) -> Mask:
-    """Past its first turning point a lens polynomial runs back into the image, and would show it twice."""
-    x, y = camera.rays
-    pixel_radii = np.hypot(x, y)
-    radii = np.linspace(0, float(pixel_radii.max()), 1000)
-    d = (*camera.distortion, *[0.0] * 4)
-    polynomial = np.polynomial.polynomial.polyval
-    if camera.distortion_model == FISHEYE:
-        angles = np.arctan(radii)
-        bent = angles * polynomial(angles**2, (1, *d[:4]))
-    else:
-        bent = radii * polynomial(radii**2, (1, d[0], d[1], d[4])) / polynomial(radii**2, (1, *d[5:8]))
-    turns = np.flatnonzero(np.diff(bent) <= 0)
-    folded: Mask = pixel_radii > (radii[turns[0]] if turns.size else np.inf)
-    return folded
 
 
 def _fitted_mask(mask: Mask, camera: Camera) -> Array:

@@ -56,6 +56,7 @@ def test_the_tum_layout(data):
     assert 0.5 < frame.depth[frame.depth > 0].mean() < 3
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_frames_take_no_memory_to_speak_of(tmp_path):
     rows = "".join(f"s{n // 50}/rgb_{n}.jpg,s{n // 50}/d_{n}.png,500,500,320,240\n" for n in range(100_000))
     (tmp_path / "frames.csv").write_text("image,depth,fx,fy,cx,cy\n" + rows)

@@ -15,7 +15,7 @@ _NYU_MAT = "nyu_depth_v2_labeled.mat"
 
 
 def list_frames(source: Path, for_testing: bool = False) -> FrameList:
-    """`for_testing` chooses the side, in a layout that has an official split."""
+    """In a layout with an official split, `for_testing` chooses the test frames over the training frames."""
     frames = FrameList(_frames(source, for_testing))
     if not frames:
         raise InputError(

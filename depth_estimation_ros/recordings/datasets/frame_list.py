@@ -12,7 +12,10 @@ from .frames import StoredFrame
 
 
 class FrameList(Sequence[StoredFrame]):
-    """Its file has no name, and holds only what this process wrote. Forked workers may read it at once."""
+    """Unpickling is safe here, because the file has no name and holds only what this process wrote.
+
+    Forked workers may read it at the same time.
+    """
 
     def __init__(self, frames: Iterable[StoredFrame]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

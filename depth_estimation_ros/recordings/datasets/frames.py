@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import DepthMap, Pixels
 from ...errors import InputError
+from ...geometry.calibration_checks import check_centre
 from ...geometry.camera import Camera
 from ...geometry.mount import Mount
 from ...images.files import read_depth_png, read_image
@@ -28,7 +29,7 @@ class Frame:
     stamp: float | None = None
 
     def observation(self) -> Observation:
-        """What the robot would have had: all but the true depth."""
+        """What the estimator is given for this frame, which is everything but the true depth."""
         return Observation(self.image, self.camera, self.mount, stamp=self.stamp)
 
 
@@ -50,10 +51,11 @@ class FrameFiles:
     folder: Path
     name: str  # the image's path from the folder
     depth: str
-    intrinsics: tuple[float, ...] | None  # None: NYU's
+    intrinsics: tuple[float, ...] | Camera | None  # fx, fy, cx, cy; a camera.yaml's camera; or None for NYU's
     mount: Mount | None = None
     metres_per_count: float = 0.001
     stamp: float | None = None
+    cropped: bool = False  # the principal point is truly far from the centre
 
     @property
     def scene(self) -> str:
@@ -71,9 +73,15 @@ class FrameFiles:
             raise InputError(f"{image_path}: {error}") from None
 
     def _camera(self, width: int, height: int) -> Camera:
+        if isinstance(self.intrinsics, Camera):
+            return self.intrinsics.fitted_to(width, height)
         if self.intrinsics:
             fx, fy, cx, cy = self.intrinsics
-            return Camera(width, height, fx, fy, cx, cy)
+            camera = Camera(width, height, fx, fy, cx, cy)
+            if not self.cropped:
+                advice = " If the images are truly cropped, add a column 'cropped' with 'true' to frames.csv."
+                check_centre((fx, fy, cx, cy), camera.size, advice)
+            return camera
         if (width, height) != NYU_CAMERA.size:
             raise InputError(
                 f"It is not NYU's 640x480. Put its calibration in {self.folder / 'camera.yaml'}."
@@ -81,8 +89,8 @@ class FrameFiles:
         return NYU_CAMERA
 
 
-def stated_intrinsics(folder: Path) -> tuple[float, ...] | None:
+def stated_intrinsics(folder: Path) -> Camera | None:
+    """From the folder's camera.yaml. A set's images are registered to its depth, and taken as undistorted."""
     if not (folder / "camera.yaml").exists():
         return None
-    camera = Camera.from_yaml(folder / "camera.yaml")
-    return camera.fx, camera.fy, camera.cx, camera.cy
+    return Camera.from_yaml(folder / "camera.yaml").without_distortion()

@@ -68,10 +68,13 @@ def _parse_row(row: dict[str, str], folder: Path, delimiter: str) -> FrameFiles:
         return row[column].replace("\\", "/")
 
     mount = Mount(*map(number, _MOUNT)) if any(row.get(column) for column in _MOUNT) else None
-    return FrameFiles(folder, file("image"), file("depth"), tuple(map(number, _INTRINSICS)), mount)
+    intrinsics, cropped = tuple(map(number, _INTRINSICS)), row.get("cropped", "").lower() in ("true", "1")
+    return FrameFiles(folder, file("image"), file("depth"), intrinsics, mount, cropped=cropped)
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+def write_csv(path: Path, rows: Iterable[Sequence[object]], cropped: bool = False) -> None:
+    """Pass `cropped` for cameras that have been checked already, and that may have a region of interest."""
+    table = [("cropped", *_COLUMNS), *(("true", *row) for row in rows)] if cropped else [_COLUMNS, *rows]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
+    csv.writer(text, lineterminator="\n").writerows(table)
     write_bytes(path, text.getvalue().encode())
