@@ -14,19 +14,23 @@ if TYPE_CHECKING:
     from ..recordings.bags.synchronizer import Synchronizer
 
 bag_options = together(
-    click.option("--image-topic", default="", help="A bag's camera, if it has several."),
-    click.option("--camera-info-topic", default="", help="That camera's calibration."),
+    click.option("--image-topic", default="", help="The camera's topic, if a bag has several."),
+    click.option("--camera-info-topic", default="", help="The topic of that camera's calibration."),
     setting_options("floor_frame", "fixed_frame"),
 )
 supervision_options = together(
-    click.option("--supervision-topic", default="", help="A bag's depth image, cloud or scan."),
-    click.option("--depth-info-topic", default="", help="The depth image's calibration."),
+    click.option(
+        "--supervision-topic",
+        default="",
+        help="The topic in a bag that gives true depth: a depth image, a cloud or a scan.",
+    ),
+    click.option("--depth-info-topic", default="", help="The topic of the depth image's calibration."),
 )
 
 
 @contextlib.contextmanager
 def open_bag(path: Path, options: dict[str, Any]) -> "Iterator[Synchronizer]":
-    """It reads supervision if the command has `supervision_options`, and anchors if it has that option."""
+    """True depth is read if the command has `supervision_options`, and anchors if it has --anchor-topic."""
     from ..recordings.bags.storage import Bag
     from ..recordings.bags.synchronizer import Synchronizer
     from ..recordings.bags.topic_selection import Topics, choose_anchor_topics

@@ -43,9 +43,14 @@ def setting_options(*names: str) -> Decorator:
 model_options = setting_options(*NETWORK_SETTINGS)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 camera_options = together(
-    click.option("--camera-info", type=PATH, metavar="YAML", help="A ROS calibration file."),
     click.option(
-        "--fov", type=float, metavar="DEG", help="The horizontal field of view, without a calibration."
+        "--camera-info", type=PATH, metavar="FILE", help="A calibration file from ROS, OpenCV or Kalibr."
+    ),
+    click.option(
+        "--fov",
+        type=float,
+        metavar="DEG",
+        help="Without a calibration: the field of view from left to right of the upright picture.",
     ),
     click.option("--rectified", is_flag=True, help="The pictures are already undistorted."),
     setting_options(*MountSettings.declarations()),
@@ -63,12 +68,16 @@ def _parse_size(context: click.Context, parameter: click.Parameter, text: str) -
 
 def camera_size_option(**details: Any) -> Decorator:
     return click.option(
-        "--camera-size", metavar="WxH", callback=_parse_size, help="The camera's size.", **details
+        "--camera-size",
+        metavar="WxH",
+        callback=_parse_size,
+        help="The size of the camera's images, in pixels.",
+        **details,
     )
 
 
 def rig_of(options: dict[str, Any], needs_lens: bool = True) -> "Rig":
-    """From `camera_options`, and the frames' names if the command takes them."""
+    """The rig that `camera_options` describe, with the names of the TF frames if the command takes those."""
     from ..geometry.camera import Camera, load_calibration
     from ..geometry.mount import Mount
     from ..messages.observing import Rig
@@ -79,7 +88,7 @@ def rig_of(options: dict[str, Any], needs_lens: bool = True) -> "Rig":
     if options["mount_height"] is None and (options["mount_pitch"] or options["mount_roll"]):
         raise click.UsageError("--mount-pitch and --mount-roll need --mount-height.")
     if fov is not None:
-        Camera.from_fov(640, 480, fov)  # refuses a bad angle once, not for each picture
+        Camera.from_fov(640, 480, fov)  # so that a bad angle is refused once, and not for each picture
     mount = Mount.from_settings(MountSettings.picked_from(options))
     frames = {name: options[name] for name in ("floor_frame", "fixed_frame") if name in options}
     return Rig(file and load_calibration(file), fov, options["rectified"], mount, **frames)

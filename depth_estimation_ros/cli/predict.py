@@ -1,4 +1,4 @@
-"""`predict`."""
+"""The `predict` command."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,16 +15,29 @@ from .printing import progress_bar
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
-@click.option("--out", required=True, type=PATH, metavar="DIR", help="Where the results go.")
+@click.option("--out", required=True, type=PATH, metavar="DIR", help="The folder for the results.")
 @camera_options
 @bag_options
 @click.option(
     "--anchor-topic",
     "anchor_topics",
     multiple=True,
-    help="A bag's scan or cloud, to anchor on. May repeat. Default: anchor/scan and anchor/points.",
+    help="A scan or cloud in the bag whose true ranges correct the depth. Repeat the option for several. "
+    "By default, anchor/scan and anchor/points are used.",
 )
-@click.option("--topic", "topics", multiple=True, help="Write only this output to the new bag. May repeat.")
+@click.option(
+    "--topic",
+    "topics",
+    multiple=True,
+    help="Write only this output to the new bag. Repeat the option for several.",
+)
+@click.option(
+    "--storage",
+    type=click.Choice(["sqlite3", "mcap"]),
+    default="sqlite3",
+    show_default=True,
+    help="The new bag's format. Humble plays mcap only with an extra package.",
+)
 @model_options
 @setting_options("decimation", "cloud_decimation", "max_range", "filter_edges", "self_mask")
 @setting_options("obstacle_min_height", "obstacle_max_height", "cliff_depth")
@@ -49,7 +62,7 @@ def predict(inputs: tuple[Path, ...], out: Path, topics: tuple[str, ...], **opti
 
         with open_bag(inputs[0], options) as synchronizer:
             pool = EstimatorPool(settings, len(synchronizer))
-            _follow(predict_bag(synchronizer, pool, out, topics), len(synchronizer), out)
+            _follow(predict_bag(synchronizer, pool, out, topics, options["storage"]), len(synchronizer), out)
 
 
 def _follow(outcomes: Iterable[str | None], total: int, out: Path) -> None:

@@ -12,7 +12,7 @@ from ..geometry.rigid import Rigid
 from ..navigation.scan import Scan
 
 FLOOR_SUFFIX = "_floor"
-FLOAT32, FLOAT64 = 7, 8  # as PointField numbers them
+FLOAT32, FLOAT64 = 7, 8  # the codes of these types in a PointField
 
 
 def seconds(stamp: Any) -> float:
@@ -20,7 +20,7 @@ def seconds(stamp: Any) -> float:
 
 
 def nearest_by_stamp(messages: Iterable[Any], stamp: Any) -> Any:
-    """Of equally near messages, the last. None if there are none."""
+    """The message whose stamp is nearest, or None if there are none. A tie goes to the later message."""
     time = seconds(stamp)
     return min(
         reversed(list(messages)), key=lambda entry: abs(seconds(entry.header.stamp) - time), default=None
@@ -30,7 +30,7 @@ def nearest_by_stamp(messages: Iterable[Any], stamp: Any) -> Any:
 @dataclass(frozen=True)
 class Messages:
     kind: Callable[[str], Any]  # a message class, from a name such as "sensor_msgs/msg/Image"
-    sequence: Callable[[Array], Any]  # what that class takes for a flat array of any length
+    sequence: Callable[[Array], Any]  # converts a flat array for a message field of variable length
 
     def header(self, stamp: Any, frame_id: str) -> Any:
         return self.kind("std_msgs/msg/Header")(stamp=stamp, frame_id=frame_id)
@@ -64,7 +64,7 @@ class Messages:
         )
 
     def cloud(self, points: Array, header: Any) -> Any:
-        """From float32 rows x columns x 4, which may hold NaN, or from a finite list of x, y, z."""
+        """`points` are float32: rows x columns x (x, y, z, colour) with NaN for none, or finite N x 3."""
         organised = points.ndim == 3
         height, width, count = points.shape if organised else (1, *points.shape)
         field = self.kind("sensor_msgs/msg/PointField")

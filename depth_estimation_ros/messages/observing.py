@@ -11,8 +11,14 @@ from ..errors import InputError
 from ..geometry.calibration import Calibration
 from ..geometry.camera import Camera
 from ..geometry.mount import Mount
-from ..geometry.optical_frame import BODY_FROM_OPTICAL, OPTICAL_SUFFIX, is_body_frame
-from ..geometry.rigid import Rigid
+from ..geometry.optical_frame import (
+    BODY_FROM_OPTICAL,
+    OPTICAL_SUFFIX,
+    is_body_frame,
+    plain_frame,
+    stereo_offset,
+)
+from ..geometry.rigid import IDENTITY, Rigid
 from ..images.encodings import decode_message
 from ..observation import Observation
 from .builders import nearest_by_stamp, seconds
@@ -30,19 +36,23 @@ class MountLostError(InputError):
 
 @dataclass(frozen=True)
 class Rig:
-    """What the user says of the robot, in parameters or options."""
+    """What the user has said about the robot, in the node's parameters or a command's options."""
 
-    calibration: Calibration | None = None  # wins over camera_info
+    calibration: Calibration | None = None  # if set, camera_info is not used
     horizontal_fov_deg: float | None = None  # stands in for a camera_info that is missing or unusable
     rectified: bool = False
-    mount: Mount | None = None  # wins over TF
+    mount: Mount | None = None  # if set, the mount is not taken from TF
     floor_frame: str = "base_footprint"
     fixed_frame: str = "odom"
 
+    def calibration_from(self, info: Any) -> Calibration | None:
+        """The user's calibration file, or else the content of this CameraInfo, which may be None."""
+        return self.calibration or (info and Calibration.from_message(info))
+
     def camera(self, size: tuple[int, int], info: Any = None) -> tuple[Camera, Calibration | None]:
-        """The camera of an image, and the calibration that it comes from, if it comes from one."""
+        """The camera of an image, and its calibration. That is None if the field of view stood in."""
         try:
-            calibration = self.calibration or (info and Calibration.from_message(info))
+            calibration = self.calibration_from(info)
             if calibration is None:
                 raise InputError("No camera_info has come.")
             return Camera.from_calibration(calibration, self.rectified, size), calibration
@@ -56,25 +66,38 @@ class Rig:
 class Placement:
     """Where an image was taken from, and the true ranges of that moment."""
 
-    header: Any  # the image's
+    header: Any  # the image's, with its frame's name in the form that TF takes
     in_body_frame: bool
     mount: Mount | None
     anchors: Points | None = None
     anchor_problem: str = ""
     pose: Array | None = None  # 4x4, from the optical frame into the fixed frame, at the image's stamp
+    stereo_offset: Rigid | None = None  # set if the image names the frame of its pair's other camera
 
     @property
     def optical_frame(self) -> str:
-        """The frame of the outputs."""
-        return self.header.frame_id + OPTICAL_SUFFIX * self.in_body_frame
+        """The frame of the outputs: the image's if that is the camera's optical frame, or else a child."""
+        return self.header.frame_id + OPTICAL_SUFFIX * bool(self.in_body_frame or self.stereo_offset)
+
+    @property
+    def named_from_optical(self) -> Rigid:
+        """From the camera's optical frame into the frame that the image names."""
+        turn = BODY_FROM_OPTICAL if self.in_body_frame else IDENTITY
+        return turn.after(self.stereo_offset) if self.stereo_offset else turn
 
 
 def observe(image: Any, placement: Placement, camera_for: Callable[[tuple[int, int]], Camera]) -> Observation:
-    """This needs no TF, so a bag's images can be decoded in parallel while its TF moves on."""
+    """Decode an image. This needs no TF, so a bag's images can be decoded in parallel, after being placed."""
     pixels = decode_message(image)
     camera = camera_for((pixels.shape[1], pixels.shape[0]))
     stamp = seconds(image.header.stamp)
     return Observation(pixels, camera, placement.mount, placement.anchors, stamp, placement.pose)
+
+
+def with_frame(header: Any, info: Any = None) -> Any:
+    """A header whose frame is named as TF takes it. If it names none, its CameraInfo's frame stands in."""
+    frame = plain_frame(header.frame_id) or plain_frame(info.header.frame_id if info else "")
+    return header if frame == header.frame_id else type(header)(stamp=header.stamp, frame_id=frame)
 
 
 class Locator:
@@ -85,13 +108,26 @@ class Locator:
         self._mount_is_in_tf = False
 
     def place(
-        self, header: Any, rig: Rig, anchors: Mapping[str, Iterable[Any]], ranges: Any = None
+        self,
+        header: Any,
+        rig: Rig,
+        anchors: Mapping[str, Iterable[Any]],
+        ranges: Any = None,
+        info: Any = None,
     ) -> Placement:
-        """`anchors` has each topic's recent messages. `ranges` is any other message with true ranges."""
+        """`anchors` has each topic's recent messages. `ranges` is any other message with true ranges.
+
+        `info` is the image's CameraInfo. It places the second camera of a stereo pair, and it names the frame
+        of an image that names none.
+        """
+        header = with_frame(header, info)
         nearest = {topic: nearest_by_stamp(recent, header.stamp) for topic, recent in anchors.items()}
         scans = [message for message in (*nearest.values(), ranges) if hasattr(message, "ranges")]
         in_body_frame = self._is_body_frame(header, [rig.floor_frame, *(s.header.frame_id for s in scans)])
-        placement = Placement(header, in_body_frame, rig.mount or self._mount(header, rig, in_body_frame))
+        offset = stereo_offset(header.frame_id, rig.calibration_from(info))
+        placement = Placement(header, in_body_frame, rig.mount, stereo_offset=offset)
+        if rig.mount is None:
+            placement = replace(placement, mount=self._mount(placement, rig))
         found, problems = [], []
         for topic, message in nearest.items():
             try:
@@ -104,19 +140,22 @@ class Locator:
         return replace(placement, anchors=points, anchor_problem=" ".join(problems), pose=pose)
 
     def optical_from(self, source: Any, placement: Placement, rig: Rig) -> Rigid:
-        """From another sensor's header into the image's optical frame."""
+        """From the frame and the stamp in another sensor's header into the image's optical frame."""
+        source = with_frame(source)
         pose = between_stamps(self._transforms, placement.header, source, rig.fixed_frame, _RANGES_WAIT_S)
-        return BODY_FROM_OPTICAL.inverse().after(pose) if placement.in_body_frame else pose
+        return placement.named_from_optical.inverse().after(pose)
 
     def _is_body_frame(self, header: Any, upright_frames: Iterable[str]) -> bool:
-        """As told by the first frame that surely has z up, and that TF links to the image's."""
-        for frame in upright_frames:
+        """Judged against the first of `upright_frames`, which all have z up, that TF links to the image's."""
+        for frame in map(plain_frame, upright_frames):
             if self._transforms.connects(frame, header.frame_id):
                 return is_body_frame(header.frame_id, self._transforms.lookup(frame, header.frame_id, None))
         return False
 
-    def _mount(self, header: Any, rig: Rig, in_body_frame: bool) -> Mount | None:
-        # Once TF has given a mount, losing it fails the frame: unanchored depth would look just the same.
+    def _mount(self, placement: Placement, rig: Rig) -> Mount | None:
+        header = placement.header
+        # Once TF has given a mount, losing it fails the frame. Depth without the mount is less accurate, and
+        # nothing in the outputs would show the change.
         self._mount_is_in_tf = bool(rig.floor_frame) and (
             self._mount_is_in_tf or self._transforms.connects(rig.floor_frame, header.frame_id)
         )
@@ -128,7 +167,7 @@ class Locator:
             raise MountLostError(
                 f"The mount is lost. Check that TF keeps up with the images. {error}"
             ) from None
-        return (pose.after(BODY_FROM_OPTICAL) if in_body_frame else pose).as_mount()
+        return pose.after(placement.named_from_optical).as_mount()
 
     def _pose(self, placement: Placement, rig: Rig) -> Array | None:
         """Odometry is optional, so a frame neither waits for it nor fails without it."""
@@ -140,7 +179,7 @@ class Locator:
         except InputError:
             return None
         matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = pose.after(BODY_FROM_OPTICAL) if placement.in_body_frame else pose
+        matrix[:3, :3], matrix[:3, 3] = pose.after(placement.named_from_optical)
         return matrix if np.isfinite(matrix).all() else None
 
     def _anchor_points(self, message: Any, placement: Placement, rig: Rig) -> Points:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..depth_frame import DepthFrame
-from ..geometry.optical_frame import BODY_FROM_OPTICAL
 from ..geometry.rigid import Rigid
 from .builders import FLOOR_SUFFIX, Messages
 from .observing import Placement
@@ -31,7 +30,7 @@ def _obstacles(product: str) -> Output:
     )
 
 
-# In the order of publishing: what stops a robot first, what only people look at last.
+# They are published in this order, so that what stops a robot never waits for what only people look at.
 OUTPUTS = {
     "depth/obstacles": _obstacles("marking"),
     "depth/scan": Output(
@@ -59,17 +58,17 @@ def offered_topics(model_outputs: Iterable[str]) -> list[str]:
 def build_messages(
     make: Messages, topics: Iterable[str], frame: DepthFrame, placement: Placement
 ) -> dict[str, Any]:
-    """All are made before any is sent, so that a frame that fails publishes nothing."""
+    """Every message is built before any is sent, so that a frame that fails publishes nothing."""
     header = make.header(placement.header.stamp, placement.optical_frame)
     possible = [topic for topic in topics if frame.mount or not OUTPUTS[topic].needs_mount]
     return {topic: OUTPUTS[topic].build(make, frame, header) for topic in possible}
 
 
 def build_transforms(make: Messages, frame: DepthFrame, placement: Placement) -> list[Any]:
-    """What links the outputs' frames to the image's: the optical frame if it is ours, and the scan's."""
+    """The transforms of the frames that we add: an optical frame if the image names none, and the scan's."""
     optical, transforms = make.header(placement.header.stamp, placement.optical_frame), []
-    if placement.in_body_frame:
-        transforms.append(make.transform(placement.header, optical.frame_id, BODY_FROM_OPTICAL))
+    if optical.frame_id != placement.header.frame_id:
+        transforms.append(make.transform(placement.header, optical.frame_id, placement.named_from_optical))
     if frame.mount and optical.frame_id:
         floor = Rigid.optical_from_floor(frame.mount)
         transforms.append(make.transform(optical, optical.frame_id + FLOOR_SUFFIX, floor))

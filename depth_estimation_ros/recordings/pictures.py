@@ -1,5 +1,6 @@
 """The images, folders and videos that a user names."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,15 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-import cv2
 import numpy as np
 
 from ..arrays import Pixels
 from ..errors import InputError
-from ..geometry.camera import check_image_size
-from ..images.files import IMAGE_SUFFIXES, read_image
+from ..geometry.calibration import Calibration
+from ..images.files import IMAGE_SUFFIXES, read_photo
+from .videos import stated_frame_count, video_frames
 
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mpeg", ".mjpeg")
+__all__ = ["FRAME_NAME", "VIDEO_SUFFIXES", "Source", "find_sources", "video_frames"]
+
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mpeg", ".mjpeg", ".3gp")
+FRAME_NAME = re.compile(r"\d{6,}")
 _SUFFIXES = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES)
 
 
@@ -30,19 +34,15 @@ class Source:
 
     def count(self) -> int:
         """How many frames there should be. A video's header may not know."""
-        return (
-            max(1, int(cv2.VideoCapture(str(self.path.absolute())).get(cv2.CAP_PROP_FRAME_COUNT)))
-            if self.is_video
-            else 1
-        )
+        return stated_frame_count(self.path) if self.is_video else 1
 
-    def frames(self) -> Iterator[tuple[Path, Callable[[], Pixels]]]:
-        """Each frame's name, and a function that gives its pixels or raises why it cannot."""
+    def frames(self, calibration: Calibration | None) -> Iterator[tuple[Path, Callable[[], Pixels]]]:
+        """Each frame's name, and a function that gives its pixels or raises the reason why it cannot."""
         if not self.is_video:
-            yield self.name, partial(read_image, self.path)
+            yield self.name, partial(read_photo, self.path, calibration)
             return
         try:
-            for index, pixels in enumerate(video_frames(self.path)):
+            for index, pixels in enumerate(video_frames(self.path, calibration)):
                 yield self.name / f"{index:06d}", partial(np.asarray, pixels)
         except InputError as error:
             yield self.name, partial(_raise, error)
@@ -52,27 +52,6 @@ def _raise(error: InputError) -> NoReturn:
     raise error
 
 
-def video_frames(video: Path | int) -> Iterator[Pixels]:
-    """From a file, or from a webcam by its number."""
-    capture = cv2.VideoCapture(video if isinstance(video, int) else str(video.absolute()))
-    try:
-        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)  # a calibration describes the sensor's own rows
-        if capture.isOpened():
-            check_image_size(
-                int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-            )
-        read, pixels = capture.read()
-        if not read:
-            raise InputError(
-                f"Cannot read a frame from {video}. Check that it plays, and that nothing else holds it."
-            )
-        while read:
-            yield cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-            read, pixels = capture.read()
-    finally:
-        capture.release()
-
-
 def find_sources(inputs: Sequence[Path], out: Path) -> list[Source]:
     """Every picture and video once, each under a name of its own. Results in `out` are not inputs."""
     found: dict[Path, Source] = {}
@@ -80,6 +59,11 @@ def find_sources(inputs: Sequence[Path], out: Path) -> list[Source]:
         for source in _expand(given, out.resolve()):
             found.setdefault(source.path.resolve(), source)
     uses = Counter(str(source.name).lower() for source in found.values())
+    # The results for clip/000001.jpg would have the same names as those for a frame of clip.mp4.
+    numbered = {
+        str(each.name.parent).lower() for each in found.values() if FRAME_NAME.fullmatch(each.name.name)
+    }
+    uses.update(numbered & {str(source.name).lower() for source in found.values() if source.is_video})
     sources = []
     for source in found.values():
         name, copy = source.name, 1

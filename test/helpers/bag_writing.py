@@ -1,5 +1,6 @@
 """Writes bags as a robot would record them."""
 
+import itertools
 import struct
 
 import cv2
@@ -42,8 +43,29 @@ def depth_message(time, depth, form, frame=CAMERA):
         return MESSAGES.image(np.where(depth > 0, depth, np.float32(np.nan)), form, header(time, frame))
     gain, offset = 100 * 101, 1 - 100 * 101 / 10  # image_transport's defaults
     inverse = np.where(depth > 0, gain / depth.clip(min=0.2) + offset, 0).round().astype(np.uint16)
-    png = cv2.imencode(".png", inverse if form.startswith("32FC1") else millimetres)[1].tobytes()
-    return compressed(time, form, struct.pack("<iff", 0, gain, offset) + png)
+    counts = inverse if form.startswith("32FC1") else millimetres
+    content = rvl(counts) if "rvl" in form else cv2.imencode(".png", counts)[1].tobytes()
+    prefix = struct.pack("<iff", 0, gain, offset) if "compressedDepth" in form else b""
+    return compressed(time, form, prefix + content)
+
+
+def rvl(counts):
+    """Encodes number by number, as the format is defined, to check our decoder's array arithmetic."""
+    numbers, previous = [], 0
+    runs = [list(run) for _, run in itertools.groupby(counts.ravel().tolist(), bool)]
+    runs = [[]] * bool(runs[0][0]) + runs + [[]]
+    for empty, measured in zip(runs[::2], runs[1::2], strict=False):
+        numbers += [len(empty), len(measured)]
+        for value in measured:
+            numbers.append(2 * (value - previous) if value >= previous else 2 * (previous - value) - 1)
+            previous = value
+    digits = ""
+    for number in numbers:
+        while number > 7:
+            digits, number = digits + f"{number & 7 | 8:x}", number >> 3
+        digits += f"{number:x}"
+    words = [int(digits[start : start + 8].ljust(8, "0"), 16) for start in range(0, len(digits), 8)]
+    return struct.pack(f"<{2 + len(words)}I", *counts.shape[::-1], *words)
 
 
 def scan_message(time, frame):

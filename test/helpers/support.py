@@ -16,6 +16,7 @@ BAYER = ("rggb", "bggr", "gbrg", "grbg")
 ENCODINGS = (
     *("rgb8", "bgr8", "rgba8", "bgra8", "8UC3", "mono8", "mono16", "8UC1"),
     *("yuv422", "uyvy", "yuv422_yuy2", "yuyv", "nv12", "nv21"),
+    *("16UC1", "16UC3", "yvyu", "nv16", "nv61", "nv24", "nv42"),
     *(f"bayer_{pattern}{bits}" for pattern in BAYER for bits in (8, 16)),
 )
 CALIBRATION = """image_width: 640
@@ -50,7 +51,8 @@ def _samples(rgb, encoding):
     red, green, blue = (rgb[..., channel].astype(float) for channel in range(3))
     grey = 0.299 * red + 0.587 * green + 0.114 * blue
     planes = {"r": red, "g": green, "b": blue, "a": np.full_like(red, 255)}
-    name = {"8UC3": "bgr8", "8UC1": "mono8", "yuv422": "uyvy", "yuv422_yuy2": "yuyv"}.get(encoding, encoding)
+    name = {"UC3": "bgr8", "UC1": "mono8"}.get(encoding[-3:], encoding)
+    name = {"yuv422": "uyvy", "yuv422_yuy2": "yuyv"}.get(name, name)
     if name.startswith("mono"):
         return grey
     if name.startswith("bayer"):
@@ -62,11 +64,15 @@ def _samples(rgb, encoding):
     if name.endswith("8"):
         return np.dstack([planes[colour] for colour in name[:-1]])
     y, u, v = 16 + grey * 219 / 255, 128 + (blue - grey) * 0.4957, 128 + (red - grey) * 0.6266
+    if name in ("nv21", "nv61", "nv42", "yvyu", "yv12"):
+        u, v = v, u
+    if name in ("i420", "yv12"):
+        return np.vstack([y, *(plane[::2, ::2].reshape(-1, y.shape[1]) for plane in (u, v))])
     if name.startswith("nv"):
-        chroma = np.dstack([plane[::2, ::2] for plane in ((u, v) if name == "nv12" else (v, u))])
-        return np.vstack([y, chroma.reshape(len(chroma), -1)])
+        down, across = (2, 2) if name in ("nv12", "nv21") else (1, 2) if name in ("nv16", "nv61") else (1, 1)
+        return np.vstack([y, np.dstack([u, v])[::down, ::across].reshape(-1, y.shape[1])])
     chroma = np.dstack([u[:, ::2], v[:, ::2]]).reshape(y.shape)
-    return np.dstack([y, chroma] if name == "yuyv" else [chroma, y])
+    return np.dstack([y, chroma] if name in ("yuyv", "yvyu") else [chroma, y])
 
 
 def encoded(rgb, encoding, padding=0, big_endian=False):
@@ -74,20 +80,25 @@ def encoded(rgb, encoding, padding=0, big_endian=False):
     samples = np.rint(_samples(rgb, encoding))
     samples = (
         (samples * 257).astype(">u2" if big_endian else "<u2")
-        if encoding.endswith("16")
+        if encoding.startswith("16") or (encoding.endswith("16") and encoding != "nv16")
         else samples.astype("u1")
     )
-    rows = np.pad(
-        samples.reshape(len(samples), -1).view(np.uint8), ((0, 0), (0, padding)), constant_values=77
-    )
     height, width = rgb.shape[:2]
+    rows = samples.reshape(len(samples), -1).view(np.uint8)
+    # The colour rows of nv24 are twice as long as the others, and so is their padding.
+    planes = (
+        [(rows[:height], 1), (rows[height:].reshape(height, -1), 2)]
+        if len(rows) == 3 * height
+        else [(rows, 1)]
+    )
+    padded = [np.pad(plane, ((0, 0), (0, times * padding)), constant_values=77) for plane, times in planes]
     return SimpleNamespace(
         width=width,
         height=height,
         encoding=encoding,
-        step=rows.shape[1],
+        step=padded[0].shape[1],
         is_bigendian=int(big_endian),
-        data=rows.tobytes(),
+        data=b"".join(plane.tobytes() for plane in padded),
     )
 
 

@@ -1,5 +1,7 @@
 """From messages and TF to an observation, as the node and bags both do it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from bag_writing import header, tf
@@ -8,6 +10,7 @@ from depth_estimation_ros import Camera, InputError, Mount
 from depth_estimation_ros.geometry.optical_frame import BODY_FROM_OPTICAL
 from depth_estimation_ros.geometry.rigid import Rigid
 from depth_estimation_ros.messages.observing import Locator, MountLostError, Rig, observe
+from depth_estimation_ros.messages.topics import build_transforms
 from depth_estimation_ros.messages.transform_tree import TransformTree
 from depth_estimation_ros.observation import Observation
 from depth_estimation_ros.recordings.bags.writing import MESSAGES
@@ -76,3 +79,52 @@ def test_the_pose_is_the_optical_frames_at_the_images_stamp_or_none():
 def test_a_pose_must_be_rigid_and_stamped(pose, stamp, reason):
     with pytest.raises(InputError, match=reason):
         Observation(np.zeros((24, 32), np.uint8), Camera.from_fov(32, 24, 60), stamp=stamp, pose=pose)
+
+
+def info_with_baseline(frame, right, down=0.0):
+    info = MESSAGES.camera_info(Camera(64, 48, 50, 50, 32, 24), header(0, frame))
+    info.p[[3, 7]] = -50 * right, -50 * down
+    return info
+
+
+@pytest.mark.parametrize(
+    ("frame", "baseline", "offset"),
+    [
+        ("left_camera_optical_frame", (0.12, 0), (0.12, 0)),
+        ("camera_infra1_optical_frame", (0.05, 0), (0.05, 0)),
+        ("stereo_optical_frame", (0.12, 0), (0.12, 0)),
+        ("right_arm_leftCamera_optical", (0.12, 0), (0.12, 0)),
+        ("stereo_optical_frame", (0, 0.1), (0, 0.1)),
+        ("zed_right_camera_optical_frame", (0.12, 0), (0, 0)),
+        ("camera_infra2_optical_frame", (-0.05, 0), (0, 0)),
+        ("oak_left_camera_optical_frame", (-0.075, 0), (0, 0)),
+    ],
+)
+def test_a_stereo_pairs_second_camera_is_placed_by_p_unless_it_names_its_own_frame(frame, baseline, offset):
+    origin = MESSAGES.cloud(np.float32([[0, 0, 0]]), header(0, frame))
+    info = info_with_baseline(frame, *baseline)
+    placement = Locator(TransformTree()).place(origin.header, Rig(), {"anchor/points": [origin]}, info=info)
+    assert placement.optical_frame == frame + "_depth_optical" * any(offset)
+    assert np.allclose(placement.anchors, [[-offset[0], -offset[1], 0]])
+    links = build_transforms(MESSAGES, SimpleNamespace(mount=None), placement)
+    shifts = [(link.transform.translation.x, link.transform.translation.y) for link in links]
+    assert shifts == [pytest.approx(offset)] * any(offset)
+
+
+def test_the_mount_is_the_second_cameras_own_even_in_a_body_frame():
+    info = info_with_baseline("camera_link", 0, 0.1)
+    placement = locator().place(info.header, Rig(), {}, info=info)
+    assert placement.mount.height == pytest.approx(0.4 - 0.1 * np.cos(0.2))
+
+
+def test_a_baseline_in_millimetres_is_refused():
+    info = info_with_baseline("left_optical", 120)
+    with pytest.raises(InputError, match="120 m from"):
+        locator().place(info.header, Rig(), {}, info=info)
+
+
+@pytest.mark.parametrize("spelling", ["/camera_link", "camera_link\0", " camera_link", ""])
+def test_outputs_name_the_frame_as_tf_does(spelling):
+    placement = locator().place(header(0, spelling), Rig(), {}, info=info_with_baseline("/camera_link", 0))
+    assert placement.optical_frame == "camera_link_depth_optical"
+    assert vars(placement.mount) == pytest.approx(vars(MOUNT))

@@ -93,7 +93,17 @@ def test_a_split_bag_is_read_in_order(small, tmp_path):
     assert [round(float(frame.depth.min())) for frame in read(tmp_path / "bag")[0]] == list(range(12))
 
 
-@pytest.mark.parametrize("form", ["32FC1", "16UC1; compressedDepth png", "32FC1; compressedDepth"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "32FC1",
+        "16UC1; compressedDepth png",
+        "32FC1; compressedDepth",
+        "16UC1; png compressed ",
+        "16UC1; compressedDepth rvl",
+        "32FC1; compressedDepth rvl",
+    ],
+)
 def test_every_form_of_depth(small, tmp_path, form):
     (frame,), _ = read(write_bag(tmp_path / "bag", clip(small, 1, form)))
     assert np.allclose(frame.depth, small.depth, rtol=1e-3)
@@ -154,6 +164,7 @@ def test_an_ambiguous_choice_lists_the_candidates(small, tmp_path):
     assert len(read(bag, topics=Topics("rear/image/compressed"))[0]) == 1
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_bag(small, tmp_path):
     peaks = []
     for count in (40, 400):
@@ -182,6 +193,7 @@ def test_tf_composes_through_a_common_parent(seed):
     )
 
 
+@pytest.mark.slow
 def test_predict_writes_the_nodes_topics_with_the_original_stamps(small, tmp_path):
     bag = write_bag(tmp_path / "bag", clip(small, 3, None))
     assert run("predict", bag, "--out", tmp_path / "out").exit_code == 0
@@ -210,6 +222,7 @@ def test_a_frame_with_z_up_gives_the_same_mount(small, tmp_path):
     assert np.allclose(frame.depth, small.depth)
 
 
+@pytest.mark.slow
 def test_evaluate_scores_a_bag_as_it_does_a_folder(small, estimator, tmp_path):
     expected = score_frame(small, estimator, Protocol()).figures
     result = run("evaluate", "--data", write_bag(tmp_path / "bag", clip(small, 2)), "--json")

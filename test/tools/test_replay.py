@@ -35,6 +35,7 @@ def half_size_points(photo, reference):
     return 0.5 * depth_points(np.where(reference < 10, reference, 0), photo.camera)[::300]
 
 
+@pytest.mark.slow
 def test_anchors_are_used_and_held_on_any_number_of_threads(photo, estimator, half_size_points, tmp_path):
     bag = record(tmp_path / "bag", photo, "/front/anchor/points", half_size_points)
     depths, _ = replayed_depth(bag, tmp_path / "out", "--threads", 3)

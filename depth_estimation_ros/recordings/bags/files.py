@@ -21,7 +21,7 @@ def is_bag(path: Path) -> bool:
 
 
 def bag_files(path: Path) -> list[Path]:
-    """In the order of recording. One that the metadata lists may be missing."""
+    """The files in the order of recording. One that the metadata lists is included even if missing."""
     if path.suffix == ".bag" and path.is_file():
         raise InputError(f"{path} is a ROS 1 bag. Convert it: rosbags-convert --src {path.name} --dst NEW")
     if not (path.exists() and is_bag(path)):
@@ -31,7 +31,7 @@ def bag_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     present = {file for file in path.iterdir() if _is_storage(file)}
-    with contextlib.suppress(InputError, KeyError, TypeError):  # a recorder that was killed writes none
+    with contextlib.suppress(InputError, KeyError, TypeError):  # a killed recorder leaves no metadata
         metadata = parse_yaml_mapping(read_text(path / "metadata.yaml", _MAX_METADATA_BYTES), path)
         listed = [
             path / Path(name).name for name in metadata["rosbag2_bagfile_information"]["relative_file_paths"]

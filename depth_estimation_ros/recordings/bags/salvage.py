@@ -15,7 +15,7 @@ _FOOTER_WITHOUT_INDEX = _RECORD.pack(_FOOTER_CODE, 20) + bytes(20) + _MAGIC
 
 
 class WholeRecords:
-    """Poses as the path of an MCAP file that ends properly after its last whole record."""
+    """Stands in for the path of a damaged MCAP file, which then seems to end after its last whole record."""
 
     suffix = ".mcap"
 
@@ -25,7 +25,7 @@ class WholeRecords:
         with path.open("rb") as file:
             while len(head := os.pread(file.fileno(), _RECORD.size, self._end)) == _RECORD.size:
                 code, length = _RECORD.unpack(head)
-                # A power cut leaves zeros.
+                # A code of 0 is no record: a power cut leaves zeros at the end of the file.
                 if code in (0, _FOOTER_CODE, _DATA_END_CODE) or self._end + _RECORD.size + length > size:
                     break
                 self._end += _RECORD.size + length

@@ -2,33 +2,33 @@
 
 import contextlib
 import re
-import sys
-import tempfile
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rosbags.rosbag2 import Reader
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ...errors import InputError
+from ...files import scratch_folder
+from ...geometry.optical_frame import plain_frame
+from ...messages.builders import Messages
 from .files import bag_files
 from .salvage import WholeRecords, copy_readable_rows
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_MAX_MESSAGE_BYTES = 1 << 29
+from .transports import VIDEO_TYPES, ZSTD_MAGIC, decompress, unwrapped, zstd
 
 
 @cache
 def typestore() -> Any:
-    """The messages that we read are the same in every ROS 2 release."""
-    return get_typestore(Stores.ROS2_JAZZY)
+    """Jazzy's types serve every bag, because the messages that we read are the same in each ROS 2 release."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name, definition in VIDEO_TYPES.items():
+        store.register(get_types_from_msg(definition, name))
+    return store
+
+
+MESSAGES = Messages(lambda name: typestore().types[name], lambda values: values)
 
 
 class Record(NamedTuple):
@@ -49,7 +49,7 @@ class Bag(contextlib.ExitStack):
         self.counts: dict[str, int] = {}
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
-            self._scratch = Path(self.enter_context(tempfile.TemporaryDirectory()))
+            self._scratch = self.enter_context(scratch_folder())
             for file in bag_files(path):
                 self._add(file)
             if not self.types:
@@ -61,7 +61,7 @@ class Bag(contextlib.ExitStack):
             raise InputError(f"{out} is inside the bag. Choose another --out.")
 
     def warn(self, text: str, key: str = "") -> None:
-        """Each text is shown once, and so is the first of several that share a key."""
+        """Show a warning once. Of several warnings with the same key, only the first is shown."""
         if (key or text) not in self._warned:
             self._warned.add(key or text)
             self._warn(text)
@@ -69,7 +69,8 @@ class Bag(contextlib.ExitStack):
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         for file, reader in self._readers:
             connections = [entry for entry in reader.connections if entry.topic in topics]
-            # A salvaged file has no index, and the reader would refuse its slightest disorder.
+            # A salvaged file has no index. It is scanned, because the usual reader would then refuse any
+            # message that is out of order.
             read = reader.storage.messages_scan if isinstance(reader.path, WholeRecords) else reader.messages
             try:
                 for connection, time, content in read(connections) if connections else ():
@@ -83,12 +84,14 @@ class Bag(contextlib.ExitStack):
 
     def _deserialised(self, content: bytes, connection: Any) -> Any:
         try:
-            if content[:4] == _ZSTD_MAGIC:
-                content = zstd.ZstdDecompressor().decompress(content, _MAX_MESSAGE_BYTES)
-            return typestore().deserialize_cdr(content, connection.msgtype)
+            plain = decompress(content) if content[:4] == ZSTD_MAGIC else content
+            message = unwrapped(typestore().deserialize_cdr(plain, connection.msgtype), MESSAGES)
         except Exception:
             self.warn(f"Some messages on {connection.topic} are damaged, and are skipped.")
             return None
+        if hasattr(message, "header"):  # so that the frames of any two messages can be compared
+            message.header.frame_id = plain_frame(message.header.frame_id)
+        return message
 
     def _add(self, file: Path) -> None:
         plain = self._decompressed(file) if file.suffix == ".zstd" else file

@@ -31,7 +31,7 @@ _MAX_REASONS = 20
 
 
 class BagFrame(NamedTuple):
-    """A `StoredFrame` that is in memory already."""
+    """A frame from a bag. It serves as a `StoredFrame`, though it is in memory already."""
 
     stamp: float
     frame: Frame
@@ -55,7 +55,7 @@ class BagFrame(NamedTuple):
 def supervised_frames(
     synchronizer: Synchronizer, is_wanted: Callable[[Pixels], bool] = lambda image: True, stride: int = 1
 ) -> Iterator[BagFrame | None]:
-    """For each image, its stamp and frame, or None. Why images were unusable is reported at the end."""
+    """One item for each image, which is None if it is left out. The reasons are reported at the end."""
     problems: Counter[str] = Counter()
     found = False
     rectifier_for = lru_cache(maxsize=1)(lambda camera: Rectifier(camera, 0))
@@ -91,7 +91,7 @@ def supervised_frames(
 
 
 def _to_optical(synchronizer: Synchronizer, synced: SyncedImage, placement: Placement) -> Rigid:
-    """From the ranges' frame at their stamp, into the camera's at the image's."""
+    """From the frame of the ranges at their own stamp, into the optical frame at the image's stamp."""
     header, ranges, rig = synced.header, synced.ranges, synchronizer.rig
     has_odometry = synchronizer.tree.connects(rig.fixed_frame, header.frame_id)
     limit = _MAX_GAP_WITH_ODOMETRY_S if has_odometry else _MAX_GAP_S
@@ -101,9 +101,19 @@ def _to_optical(synchronizer: Synchronizer, synced: SyncedImage, placement: Plac
             "Check the clocks."
         )
     pose = synchronizer.locator.optical_from(ranges.header, placement, rig)
-    if placement.in_body_frame and _is_picture(ranges) and ranges.header.frame_id == header.frame_id:
-        return pose.after(BODY_FROM_OPTICAL)  # a depth image is optical, whatever frame it names
-    return pose
+    if not _is_picture(ranges) or ranges.header.frame_id != header.frame_id:
+        return pose
+    if placement.stereo_offset and _is_registered(synchronizer, synced):
+        return pose.after(placement.named_from_optical)
+    # A depth image looks along z, even if it names a frame that has z up.
+    return pose.after(BODY_FROM_OPTICAL) if placement.in_body_frame else pose
+
+
+def _is_registered(synchronizer: Synchronizer, synced: SyncedImage) -> bool:
+    """Whether the depth was taken from the image's own place, when both name a stereo pair's frame."""
+    own = synchronizer.rig.calibration_from(synced.info)
+    other = Calibration.from_message(synced.ranges_info) if synced.ranges_info else own
+    return bool(own and other and np.allclose(own.baseline, other.baseline, atol=_SAME_PLACE_M))
 
 
 def _is_picture(message: Any) -> bool:

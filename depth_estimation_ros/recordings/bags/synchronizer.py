@@ -7,17 +7,19 @@ from typing import Any
 
 from ...geometry.calibration import topic_is_rectified
 from ...messages.builders import nearest_by_stamp
-from ...messages.observing import Locator, Placement, Rig, observe
+from ...messages.observing import Locator, Placement, Rig, observe, with_frame
 from ...messages.transform_tree import TransformTree
 from ...observation import Observation
 from .storage import Bag, Record
 from .topic_selection import Topics, choose_topics
+from .video import with_video_decoded
 
 TF_TOPICS = ("/tf", "/tf_static")
 # An image waits this long, in recording time, for the ranges and TF that belong with it.
 _PATIENCE_NS = 500_000_000
 _MAX_WAITING = 64
-# The node has only the anchors that reach it before an image. A recorder may swap two that come together.
+# The node can use only the anchors that reach it before an image, and a replay must give the same. This
+# margin allows for a recorder that swaps two messages which arrive together.
 _ANCHOR_LATENESS_NS = 10_000_000
 
 
@@ -26,7 +28,7 @@ class SyncedImage:
     image: Record
     info: Any
     anchors: dict[str, list[Any]]
-    ranges: Any  # the supervision
+    ranges: Any  # the depth image, cloud or scan that gives true depth, if that is wanted
     ranges_info: Any
 
     @property
@@ -54,7 +56,7 @@ class Synchronizer:
 
     def read(self, on_tf: Callable[[Record], object] = lambda record: None) -> Iterator[SyncedImage]:
         bag, topics = self.bag, self.topics
-        # These may be recorded once, and later than the first image.
+        # Static transforms and calibrations are read ahead: they may be recorded once, after the first image.
         for record in bag.records([topic for topic in self._tf_topics if topic.endswith("_static")]):
             self.tree.add(record.message, is_static=True)
         infos = {
@@ -80,11 +82,14 @@ class Synchronizer:
             stamp = image.message.header.stamp
             truth = nearest_by_stamp((record.message for record in ranges[topics.supervision]), stamp)
             truth_info = truth and nearest_by_stamp(infos[topics.depth_info], truth.header.stamp)
-            return SyncedImage(
-                image, nearest_by_stamp(infos[topics.camera_info], stamp), anchors, truth, truth_info
-            )
+            info = nearest_by_stamp(infos[topics.camera_info], stamp)
+            image.message.header = with_frame(image.message.header, info)
+            if truth and image.message.header.frame_id:  # two images that both name no frame stay alike
+                truth.header = with_frame(truth.header, truth_info)
+            return SyncedImage(image, info, anchors, truth, truth_info)
 
-        for record in bag.records([*vars(topics).values(), *self.anchor_topics, *self._tf_topics]):
+        everything = bag.records([*vars(topics).values(), *self.anchor_topics, *self._tf_topics])
+        for record in with_video_decoded(bag, topics.image, everything):
             while images and (record.time > images[0].time + _PATIENCE_NS or len(images) > _MAX_WAITING):
                 yield oldest()
             if record.topic == topics.image:
@@ -101,7 +106,7 @@ class Synchronizer:
 
     def place(self, synced: SyncedImage) -> Placement:
         """Call this before taking the next image, because only the last seconds of TF are kept."""
-        return self.locator.place(synced.header, self.rig, synced.anchors, synced.ranges)
+        return self.locator.place(synced.header, self.rig, synced.anchors, synced.ranges, synced.info)
 
     def observe(self, synced: SyncedImage, placement: Placement) -> Observation:
         return observe(synced.image.message, placement, lambda size: self.rig.camera(size, synced.info)[0])

@@ -1,19 +1,24 @@
 """Writes a new bag."""
 
 import contextlib
-import tempfile
+import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
+from urllib.parse import quote
 
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Writer
 
 from ...errors import InputError
-from ...messages.builders import Messages
-from .storage import Record, typestore
+from ...files import scratch_folder
+from .storage import MESSAGES, Record, typestore
 
-MESSAGES = Messages(lambda name: typestore().types[name], lambda values: values)
+__all__ = ["MESSAGES", "BagWriter", "new_bag"]
+
+# Humble cannot read the metadata of version 9. Later releases read version 8 too.
+_METADATA_VERSION: Final = 8
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -26,6 +31,14 @@ _LATCHED = Qos(
     _NEVER,
     False,
 )
+
+
+class _SqliteAtAnyPath(Sqlite3Writer):
+    """rosbags gives SQLite the path as a URI without escaping it, so a # or a ? would cut it short."""
+
+    def __init__(self, path: Path, compression: Any) -> None:
+        super().__init__(Path(quote(str(path))), compression)
+        self.path = path / f"{path.name}.db3"
 
 
 class BagWriter:
@@ -46,13 +59,20 @@ class BagWriter:
 
 
 @contextlib.contextmanager
-def new_bag(out: Path) -> Iterator[BagWriter]:
-    """It appears whole or not at all."""
+def new_bag(out: Path, storage: str = "sqlite3") -> Iterator[BagWriter]:
+    """The bag appears whole or not at all. Every release plays sqlite3. For mcap, Humble needs a plug-in."""
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is not empty, and a bag needs a folder of its own. Choose another --out.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
-        with Writer(Path(scratch, out.name), version=8, storage_plugin=StoragePlugin.MCAP) as writer:
-            yield BagWriter(writer)
-        Path(scratch, out.name).replace(out)
+    with scratch_folder(out.parent) as scratch:
+        plugin = StoragePlugin[storage.upper()]
+        writer = Writer(scratch / out.name, version=_METADATA_VERSION, storage_plugin=plugin)
+        writer.STORAGE_PLUGINS = {**Writer.STORAGE_PLUGINS, StoragePlugin.SQLITE3: _SqliteAtAnyPath}
+        try:
+            with writer:
+                yield BagWriter(writer)
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"Cannot write {out}: {error}. Check its permissions and the free space."
+            ) from None
+        (scratch / out.name).replace(out)

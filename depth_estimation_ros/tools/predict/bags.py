@@ -22,11 +22,16 @@ class _Predicted(NamedTuple):
 
 
 def predict_bag(
-    synchronizer: Synchronizer, pool: EstimatorPool, out: Path, wanted: Sequence[str]
+    synchronizer: Synchronizer,
+    pool: EstimatorPool,
+    out: Path,
+    wanted: Sequence[str],
+    storage: str = "sqlite3",
 ) -> Iterator[str | None]:
     """Yields None for each image done, and the reason for each that was skipped.
 
-    Networks run and messages are built in parallel. Between the two, frames are corrected one by one.
+    The network runs on several frames at once, and so does the building of messages. Between those two steps
+    frames are corrected one at a time and in order, as in the node, since corrections remember earlier ones.
     """
     synchronizer.bag.require_outside(out)
     offered = offered_topics(pool.model.outputs)
@@ -52,11 +57,11 @@ def predict_bag(
         if isinstance(predicted, str):
             return partial(str, predicted)
         if problem := predicted.placement.anchor_problem:
-            # The figures in it differ from frame to frame, and one warning is enough.
+            # The text begins with its topic. Its figures vary from frame to frame, so show one per topic.
             synchronizer.bag.warn(problem, key=problem.partition(" ")[0])
         return partial(_records, topics, predicted, pool.in_order.correct(predicted.prediction))
 
-    with new_bag(out) as bag:
+    with new_bag(out, storage) as bag:
         done, problem = 0, "It has none."
         predictions = pool.run(map(prediction_job, synchronizer.read(bag.write)))
         for outcome in pool.run(map(output_job, predictions)):

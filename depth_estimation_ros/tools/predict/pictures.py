@@ -10,7 +10,7 @@ from ...messages.observing import Rig
 from ...observation import Observation
 from ...recordings.pictures import Source
 from ..estimator_pool import EstimatorPool
-from .results import result_paths, write_camera, write_results
+from .results import frame_stems, remove_results, result_paths, write_camera, write_results
 
 Outcome = tuple[Source, Path, InputError | None]
 
@@ -32,6 +32,8 @@ def predict(
             width, height = size = (image.shape[1], image.shape[0])
             frame = pool.estimate_alone(Observation(image, rig.camera(size)[0], rig.mount))
         except InputError as error:
+            if not source.is_video:
+                remove_results(out / name)  # an earlier run's would pass for this one's
             return source, name, error
         if size not in sizes:
             sizes.add(size)
@@ -41,7 +43,10 @@ def predict(
 
     def jobs() -> Iterator[Callable[[], Outcome]]:
         for source in sources:
-            for name, load in source.frames():
+            if source.is_video:  # an earlier video of this name may have been longer
+                for stem in frame_stems(out / source.name):
+                    remove_results(stem)
+            for name, load in source.frames(rig.calibration):
                 if source in given_up:
                     break
                 yield partial(predict_frame, source, name, load)
@@ -59,5 +64,7 @@ def predict(
 def _protect_inputs(sources: Sequence[Source], out: Path) -> None:
     inputs = {source.path.resolve() for source in sources}
     for source in sources:
-        for path in inputs.intersection(result_paths(out.resolve() / source.name)):
+        place = out.resolve() / source.name
+        stems = frame_stems(place) if source.is_video else [place]
+        for path in inputs.intersection(path for stem in stems for path in result_paths(stem)):
             raise InputError(f"A result would replace the input {path}. Choose another --out.")
