@@ -11,7 +11,7 @@ TRAINING = "depth_estimation_training"
 # training package under its installed name, and of other files only the data files.
 TRAINING_FOLDER = "training" if Path("training").is_dir() else TRAINING
 REQUIREMENTS = "requirements/robot.txt"
-ROSBAGS = "rosbags>=0.11.9,<0.12"
+BAGS = ["av>=14", "rosbags>=0.11.9,<0.12"]
 
 setup(
     name=PACKAGE,
@@ -41,7 +41,8 @@ setup(
         "onnxruntime": ["onnxruntime>=1.17"],
         # TensorRT itself comes from JetPack, or from NVIDIA for a desktop.
         "tensorrt": ["cuda-bindings>=12.8"],
-        "bags": [ROSBAGS],
+        "bags": BAGS,
+        "heic": ["pillow-heif>=1.0"],
         "demo": ["scikit-image>=0.19"],
         "train": [
             "torch>=2.9",
@@ -52,7 +53,7 @@ setup(
             "onnxscript",
             "pillow>=9.1",  # Humble's 9.0 breaks the import of transformers
             "pydantic>=2.7",
-            ROSBAGS,
+            *BAGS,
             "safetensors",
             "scipy",
             "tensorboard",

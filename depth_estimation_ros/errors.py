@@ -41,6 +41,7 @@ _REMEDIES = {
         ("cuda", "cuda.bindings"),
         "TensorRT needs NVIDIA's cuda-bindings, in the major version of your CUDA: see docs/jetson.md.",
     ),
+    "av": "Video in a bag needs PyAV. Install this package's [bags] extra.",
     "rosbags": "Bags need the rosbags library. Install this package's [bags] extra.",
     "skimage": "The demo's photograph comes with scikit-image. Install this package's [demo] extra.",
     "embreex": "Rendering needs Embree. Install this package's [render] extra.",

@@ -17,7 +17,7 @@ for argument in "$@"; do
   fi
 done
 
-prepare demo,onnxruntime,render,tensorrt,test,train torch==2.13.0
+prepare demo,heic,onnxruntime,render,tensorrt,test,train torch==2.13.0
 cd "$root"
 "$venv/bin/ruff" check .
 "$venv/bin/ruff" format --check .

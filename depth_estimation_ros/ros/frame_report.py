@@ -35,7 +35,7 @@ class FrameReport:
             warnings.append(
                 "Too few anchor ranges are in view, or they disagree or lie far beyond what the camera sees."
             )
-        if output_frame != frame_id:
+        if placement.in_body_frame:
             warnings.append(f"The frame '{frame_id}' is not optical, so outputs are in '{output_frame}'.")
         elif "optical" not in frame_id.lower():
             warnings.append(f"The frame '{frame_id}' is not optical by its name. Points have z forward.")

@@ -1,7 +1,6 @@
 """From a bag to a model of that robot's world: extract, fine-tune, and offer the result if it is better."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 import torch
 
 from depth_estimation_ros.errors import InputError
-from depth_estimation_ros.files import write_bytes
+from depth_estimation_ros.files import remove_dead_scratch, scratch_folder, write_bytes
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.recordings.bags.files import bag_files
 from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
@@ -49,7 +48,7 @@ class Adaptation:
 
     def __init__(self, synchronizer: Synchronizer, out: Path, steps: int, rectified: bool, lens: str) -> None:
         """`rectified` and `lens` are as the user gave them. They only tell one run from another."""
-        self._shots, self._out, self._frames = synchronizer, out, out / "frames"
+        self._synchronizer, self._out, self._frames = synchronizer, out, out / "frames"
         embedded = Recipe.from_mapping(ModelFile.open().metadata.recipe)
         self._recipe = embedded.changed([*_GENTLE, *_ONE_RIG, f"steps={steps}"])
         self._claim(rectified, lens)
@@ -57,14 +56,15 @@ class Adaptation:
     def stages(self) -> Iterator[tuple[str, int, Iterator[Any]]]:
         """Each one's title, length and work. Finish a stage before taking the next."""
         if not (self._frames / TRAINING).exists():
-            yield "Reading", len(self._shots), extract(self._shots, self._frames)
+            yield "Reading", len(self._synchronizer), extract(self._synchronizer, self._frames)
         trainer = Trainer(self._recipe, [self._frames / TRAINING], self._out, init=["embedded"])
         yield "Training", self._recipe.steps - trainer.step, trainer.run()
         yield "Exporting and scoring", 2, self._finish(trainer)
 
     def _claim(self, rectified: bool, lens: str) -> None:
-        synchronizer, out = self._shots, self._out
+        synchronizer, out = self._synchronizer, self._out
         synchronizer.bag.require_outside(out)
+        remove_dead_scratch(out)
         rig = synchronizer.rig
         first = synchronizer.bag.first(synchronizer.topics.image)
         record = {
@@ -92,8 +92,8 @@ class Adaptation:
         )
         self._widen_uncertainty(trainer)
         checkpoint = replace(Checkpoint.load(self._out), weights=trainer.network.cpu().state_dict())
-        with tempfile.TemporaryDirectory(dir=self._out, prefix=".") as scratch:
-            candidate = Path(scratch, "model.onnx")
+        with scratch_folder(self._out) as scratch:
+            candidate = scratch / "model.onnx"
             export_checkpoint(checkpoint, candidate)
             yield
             self.verdict = judge(

@@ -91,9 +91,8 @@ def extract(synchronizer: Synchronizer, folder: Path) -> Iterator[None]:
         (TRAINING, "labels", trainable & usable),
     ):
         rows = [kept[index] for index in np.flatnonzero(chosen)]
-        write_csv(
-            folder / file, ([f"rgb_{name}.jpg", f"{kind}_{name}.png", *rest] for _, name, rest, _ in rows)
-        )
+        table = ([f"rgb_{name}.jpg", f"{kind}_{name}.png", *rest] for _, name, rest, _ in rows)
+        write_csv(folder / file, table, cropped=True)
 
 
 def _geometry(frame: Frame) -> list[float]:

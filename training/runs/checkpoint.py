@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from depth_estimation_ros.errors import InputError
-from depth_estimation_ros.files import atomic
+from depth_estimation_ros.files import atomic, sweep_run_folder
 
 from ..recipes import Recipe
 
@@ -85,6 +85,7 @@ def lock_run(run: Path) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"Another process is training in {run}. Choose another --out.") from None
+        sweep_run_folder(run)
         yield
 
 
