@@ -1,11 +1,12 @@
-from dataclasses import replace
+import math
+from dataclasses import astuple, replace
 
 import cv2
 import numpy as np
 import pytest
 from support import difference, through_lens
 
-from depth_estimation_ros import DepthEstimator, InputError
+from depth_estimation_ros import Camera, DepthEstimator, InputError
 from depth_estimation_ros.errors import BlindFrameError
 
 
@@ -38,6 +39,29 @@ def test_each_lens_model_is_undone(photo, estimator, reference, model, coefficie
     assert frame.camera == photo.camera
     assert np.abs(frame.color.astype(int) - photo.image).mean() < 4
     assert difference(frame.depth, reference) < 0.03
+
+
+@pytest.mark.parametrize(
+    "turns", [2, pytest.param(1, marks=pytest.mark.slow), pytest.param(3, marks=pytest.mark.slow)]
+)
+def test_a_camera_on_its_side_or_upside_down_sees_the_same(photo, estimator, turns):
+    upright, (fx, fy, cx, cy) = (
+        estimator.estimate(photo.image, photo.camera, photo.mount),
+        astuple(photo.camera)[2:6],
+    )
+    cameras = {
+        1: (480, 640, fy, fx, cy, 639 - cx),
+        2: (640, 480, fx, fy, 639 - cx, 479 - cy),
+        3: (480, 640, fy, fx, 479 - cy, cx),
+    }
+    roll = math.remainder(photo.mount.roll + turns * math.pi / 2, math.tau)
+    image, mount = np.rot90(photo.image, turns), replace(photo.mount, roll=roll)
+    frame = estimator.estimate(image, Camera(*cameras[turns]), mount)
+    assert np.array_equal(frame.color, image)
+    assert difference(frame.depth, np.rot90(upright.depth, turns)) < 0.003
+    assert np.nanmedian(frame.obstacles.scan.ranges) == pytest.approx(
+        np.nanmedian(upright.obstacles.scan.ranges), rel=0.02
+    )
 
 
 def test_pixels_that_the_lens_did_not_see_are_nan(photo, estimator):

@@ -38,8 +38,8 @@ def adapt(bag: Path, out: Path, steps: int, **options: Any) -> None:
     click.echo(f"Pictures: {verdict.picture}")
     if verdict.model is None:
         raise click.ClickException(
-            "The adapted model is no better, so there is no model file. Keep the embedded one, or record "
-            "longer, in more places, and check the calibration and TF."
+            f"{verdict.objection}, so there is no model file. Keep the embedded one, or record longer, in "
+            "more places, and check the calibration and TF."
         )
     arguments = [f"image:={synchronizer.topics.image}", f"model:={verdict.model.resolve()}"]
     if synchronizer.topics.camera_info:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from depth_estimation_ros import Camera, Mount
 from depth_estimation_ros.correction.floor_contact import stand_on_floor
+from depth_estimation_ros.geometry.upright import turned_camera, turned_mount, turned_picture
 
 CAMERA = Camera.from_fov(160, 120, 70)
 
@@ -36,6 +37,20 @@ def test_an_overhang_is_not_pushed_back_to_the_floor_that_shows_under_it():
     mount = Mount(0.4, 0.2)
     truth, floor = floor_with_boards(mount, CAMERA, [(1, 0.3, 0.12, 0.8)])
     assert corrected(truth, floor, mount)[truth < 2] == pytest.approx(truth[truth < 2], rel=0.01)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_picture_is_corrected_alike(turns):
+    mount = Mount(0.4, 0.2)
+    truth, floor = floor_with_boards(mount, CAMERA, [(2.5, 99, 0, 9), (1.2, 0.3, 0, 0.5)])
+    drifted, probability = (
+        np.where(floor, truth, truth * np.float32(1.15)),
+        cv2.blur(np.float32(floor), (3, 3)),
+    )
+    camera, turned = turned_camera(CAMERA, turns), turned_mount(mount, turns)
+    surfaces = surfaces_of(turned_picture(drifted, turns), camera, turned, turned_picture(probability, turns))
+    depth = stand_on_floor(surfaces, observed(camera, turned)).depth
+    assert np.allclose(depth, np.rot90(stood(drifted, probability, mount), turns), rtol=2e-3)
 
 
 @given(st.floats(0.1, 1.5), st.floats(0.15, 0.5))

@@ -24,6 +24,7 @@ else:
 
     def publish():
         header = MESSAGES.header(node.get_clock().now().to_msg(), f"{role}_optical")
+        small[0, 0, 0] = (int(small[0, 0, 0]) + 1) % 256  # a camera that repeats its bytes counts as frozen
         images.publish(MESSAGES.image(small, "rgb8", header))
         infos.publish(MESSAGES.camera_info(camera, header))
 

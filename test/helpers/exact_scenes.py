@@ -1,10 +1,17 @@
 """Simple scenes with exact depth, so that a failure on them is not the network's."""
 
+import functools
+
 import numpy as np
 
+from depth_estimation_ros import DepthEstimator
 from depth_estimation_ros.correction.surfaces import Surfaces
+from depth_estimation_ros.depth_frame import Prediction
 from depth_estimation_ros.geometry.floor_plane import FloorPlane
+from depth_estimation_ros.images.visibility import Visibility
+from depth_estimation_ros.inference.network import NetworkOutput
 from depth_estimation_ros.observation import Observation
+from depth_estimation_ros.settings import Settings
 
 
 def surfaces_of(depth, camera, mount=None, probability=None, spread=None, floor=None):
@@ -13,6 +20,21 @@ def surfaces_of(depth, camera, mount=None, probability=None, spread=None, floor=
     floor = np.zeros(depth.shape, bool) if floor is None else floor
     plane = mount and FloorPlane(camera, mount)
     return Surfaces(camera, depth, spread, probability, floor, plane, is_scaled=probability is not None)
+
+
+def corrected_frame(depth, probability, camera, mount, spread=None, anchors=None, **settings):
+    """The estimator's whole result for a network that answers exactly this."""
+    spread = None if spread is None else np.full_like(depth, spread)
+    output = NetworkOutput(camera, depth, spread, probability.astype(np.float32), 10.0, 0.0)
+    observation = observed(camera, mount, anchors)
+    checkers = (np.indices(depth.shape) // 8).sum(0) % 2
+    color = np.dstack([60 + 120 * checkers] * 3).astype(np.uint8)
+    return _estimator().correct(
+        Prediction(observation, Settings(**settings), camera, color, Visibility(None), output)
+    )
+
+
+_estimator = functools.cache(DepthEstimator)
 
 
 def observed(camera, mount=None, anchors=None, stamp=None):

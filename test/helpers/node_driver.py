@@ -1,13 +1,15 @@
 """Drives the installed node as a robot's other nodes would."""
 
 import array
+import time
 
 import numpy as np
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
-from support import BIN
+from std_msgs.msg import Bool
+from support import BIN, with_noise
 
 from depth_estimation_ros.messages.builders import seconds
 from depth_estimation_ros.tools.harness.client import Client
@@ -36,6 +38,22 @@ class Driver(Client):
 
     def answer(self, image, camera):
         return self.exchange(lambda: self.send_frame(image, camera)[0], self.topics)
+
+    def send_live(self, photo):
+        """With one noisy pixel, since a camera that repeats its bytes counts as frozen."""
+        return self.send_frame(with_noise(photo.image), photo.camera)[0]
+
+    def stop_turns(self, value, send=lambda: None, within=30):
+        """Sends frames until depth/stop has this value. The default time is for a node that is starting."""
+        self.subscribe("depth/stop", Bool)
+        self.spin_for(0.02)
+        self.received["depth/stop"].clear()
+        signals, deadline = self.received["depth/stop"], time.monotonic() + within
+        while time.monotonic() < deadline:
+            send()
+            if self.spin_until(lambda: signals and signals[-1].data == value, 0.08):
+                return
+        raise AssertionError(f"depth/stop did not turn {value} within {within} s.\n{self.log}")
 
     def answer_to(self, build):
         """`build` makes a frame's messages from a header, by topic."""

@@ -42,6 +42,12 @@ def run(*arguments):
     return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
+def with_noise(image, _rng=np.random.default_rng(0)):  # noqa: B008
+    noisy = image.copy()
+    noisy[0, :8] ^= _rng.integers(0, 2, (8, 3), np.uint8)
+    return noisy
+
+
 def difference(depth, reference):
     return float(np.nanmean(np.abs(np.minimum(depth, 10) / np.minimum(reference, 10) - 1)))
 

@@ -87,6 +87,33 @@ def test_what_is_masked_neither_marks_nor_reads_as_clear():
     assert np.isposinf(ahead(look(unknown=np.s_[110:]).scan)).all()  # a bumper at the picture's foot
 
 
+@pytest.mark.parametrize("rows", [np.s_[55:100], np.s_[55:]])
+def test_what_shows_past_a_mask_is_no_reading_and_clears_nothing_behind_it(rows):
+    hidden = look(boards=[(0.85, 0.1, 0, 0.15), (3.3, 99, 0, 2)], unknown=(rows, np.s_[60:100]))
+    assert np.isnan(ahead(hidden.scan)).all()
+    cleared = on_floor(hidden.clearing)
+    assert not ((np.abs(cleared[:, 1]) < 0.1) & (cleared[:, 0] > 0.85)).any()
+    assert hidden.why_blind == ""
+
+
+def test_a_mask_that_hides_all_the_floor_is_no_sight():
+    assert "self_mask" in look(boards=[(3, 99, 0, 2)], unknown=np.s_[45:]).why_blind
+
+
+def test_where_floor_should_show_and_none_does_something_is_no_farther_than_that_floor():
+    depth, floor = floor_with_boards(MOUNT, CAMERA)
+    surfaces = surfaces_of(depth, CAMERA, MOUNT, np.zeros_like(depth))
+    nothing = np.zeros_like(floor)
+    obstacles = Obstacles(surfaces, nothing, Doubts(nothing), Settings(), 10.0)
+    assert ahead(obstacles.scan) == pytest.approx(on_floor(look().clearing)[:, 0].min(), rel=0.02)
+    assert len(obstacles.clearing) == 0
+
+
+@pytest.mark.parametrize("roll", [1.571, 3.142, -1.571])
+def test_the_scan_reaches_as_far_at_any_roll(roll):
+    assert ahead(look(Mount(0.4, 0.3, roll), boards=[(4, 0.5, 0, 1)]).scan) == pytest.approx(4, rel=0.02)
+
+
 def test_a_camera_that_looks_down_claims_no_more_floor_than_it_sees():
     mount = Mount(0.4, 0.9)
     obstacles = look(mount)

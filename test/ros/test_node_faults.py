@@ -162,7 +162,7 @@ def test_diagnostics_doubt_a_missing_or_wrong_mount(client, photo):
     client.run()
 
     def send():
-        client.send_frame(photo.image, photo.camera)
+        client.send_live(photo)
 
     assert client.status("unanchored", send)["level"] == DiagnosticStatus.WARN
     assert client.set(mount_height=0.4, mount_pitch=photo.mount.pitch).successful

@@ -10,7 +10,7 @@ from support import CALIBRATION, ENCODINGS, difference, encoded
 pytest.importorskip("rclpy")
 from node_driver import floats, to_image
 from sensor_msgs.msg import CompressedImage, LaserScan
-from std_msgs.msg import Bool, Header
+from std_msgs.msg import Header
 
 from depth_estimation_ros.images.encodings import decode_message
 from depth_estimation_ros.messages.ranges import message_points
@@ -50,12 +50,13 @@ def test_every_topic_carries_the_estimators_result(client, photo, estimator):
     assert len(scan.ranges) == round((scan.angle_max - scan.angle_min) / scan.angle_increment) + 1
     assert {message.header.frame_id for message in answer.values()} == {"camera_optical_frame"}
     assert scan.header.frame_id == "camera_optical_frame_floor"
-    status = client.status("Running", lambda: client.send_frame(photo.image, photo.camera))
+    status = client.status("Running", lambda: client.send_live(photo))
     assert "int8" in status["backend"]
     assert client.stop_node() == 0
     assert "Traceback" not in client.log
 
 
+@pytest.mark.slow
 def test_it_follows_changes_of_encoding_and_resolution(client, photo, estimator):
     client.run(filter_edges=False)
     for encoding in ENCODINGS:
@@ -82,6 +83,7 @@ def test_it_follows_changes_of_encoding_and_resolution(client, photo, estimator)
 @pytest.mark.parametrize(
     ("topic", "focal", "undistorted"), [("image_raw", 995, True), ("image_rect", 990, False)]
 )
+@pytest.mark.slow
 def test_compressed_raw_and_rectified_topics(client, photo, tmp_path, topic, focal, undistorted):
     (tmp_path / "camera.yaml").write_text(CALIBRATION.replace("-0.01", "-0.4"))
     client.run(
@@ -100,6 +102,7 @@ def test_compressed_raw_and_rectified_topics(client, photo, tmp_path, topic, foc
 
 
 @pytest.mark.parametrize("kind", ["points", "scan"])
+@pytest.mark.slow
 def test_anchors_set_the_scale_only_while_their_stamps_match(client, photo, reference, kind):
     x, y = photo.camera.rays
     points = (0.5 * np.dstack([x * reference, y * reference, reference]))[::16, ::16].reshape(-1, 3)
@@ -130,23 +133,3 @@ def test_anchors_set_the_scale_only_while_their_stamps_match(client, photo, refe
         )
         < 0.01
     )
-
-
-def test_the_stop_signal_follows_what_the_node_can_see(client, photo):
-    client.start_node({"mount_height": 1, "mount_pitch": 0.26})
-    client.subscribe("depth/stop", Bool)
-    signals = client.received["depth/stop"]
-    for image, stop in [
-        (None, True),
-        (photo.image, False),
-        (photo.image * 0, True),
-        (photo.image, False),
-        (None, True),
-    ]:
-        signals.clear()
-        client.repeat_until(
-            lambda image=image: image is None or client.send_frame(image, photo.camera),
-            lambda stop=stop: signals and signals[-1].data == stop,
-            20,
-        )
-        assert signals[-1].data == stop

@@ -17,7 +17,6 @@ from lifecycle_msgs.msg import Transition
 from node_driver import Driver, floats
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Bool
 
 from depth_estimation_ros.geometry.projection import depth_points
 from depth_estimation_ros.inference.model_file import EMBEDDED, ModelFile
@@ -57,23 +56,15 @@ def failed_frames(client):
     return client.next_diagnostics()["frames_failed"]
 
 
-def stop_turns(client, value, send=lambda: None):
-    client.subscribe("depth/stop", Bool)
-    client.received["depth/stop"].clear()
-    client.repeat_until(
-        send, lambda: any(signal.data == value for signal in client.received["depth/stop"]), 30
-    )
-
-
 def test_a_camera_that_is_killed_stops_the_robot_and_its_successor_is_followed(client, peer):
     client.run(mount_height=1.1, mount_pitch=0.26, quality="fast")
     for role in ("reliable", "best_effort"):
         camera = peer(role)
-        stop_turns(client, False)
+        client.stop_turns(False)
         assert client.spin_until(lambda: client.received["depth/image"], 10)
         assert client.received["depth/image"][-1].header.frame_id == f"{role}_optical"
         camera.kill()
-        stop_turns(client, True)
+        client.stop_turns(True, within=1)
         assert client.status("No images")["level"] == DiagnosticStatus.ERROR
         client.received["depth/image"].clear()
 
@@ -120,11 +111,11 @@ def test_while_simulated_time_stands_still_frames_are_answered_and_silence_is_no
         client.publish("/clock", Clock(clock=now.stamp))
         return show(client, photo, now)
 
-    stop_turns(client, False, send)
+    client.stop_turns(False, send)
     assert client.exchange(send, client.topics)
-    stop_turns(client, True)
+    client.stop_turns(True, within=1)
     assert client.status("No images")["level"] == DiagnosticStatus.ERROR
-    stop_turns(client, False, send)
+    client.stop_turns(False, send)
 
 
 def test_no_frame_sees_half_of_a_change_of_parameters(client, photo):

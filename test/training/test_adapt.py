@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import run
 
+from depth_estimation_ros import InputError
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.recordings.datasets import list_frames
-from depth_estimation_training.adaptation.extraction import held_out_frames
+from depth_estimation_training.adaptation.extraction import held_out_frames, mark_as_checked
+from depth_estimation_training.adaptation.verdict import Verdict
 
 
 def walk(data, path, supervision, scale=1.0):
@@ -24,6 +26,7 @@ def walk(data, path, supervision, scale=1.0):
     return write_bag(path, moments)
 
 
+@pytest.mark.slow
 def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path):
     out = tmp_path / "my run; 1"
     result = run("adapt", walk(data, tmp_path / "bag", "scan", 0.6), "--out", out, "--steps", 30)
@@ -41,6 +44,7 @@ def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path):
     assert "another bag or options" in run("adapt", tmp_path / "bag", "--out", out, "--fov", 60).output
 
 
+@pytest.mark.slow
 def test_a_model_that_is_no_better_is_not_offered(data, tmp_path):
     result = run("adapt", walk(data, tmp_path / "bag", "16UC1"), "--out", tmp_path / "run", "--steps", 1)
     assert "no better" in result.output
@@ -48,10 +52,33 @@ def test_a_model_that_is_no_better_is_not_offered(data, tmp_path):
     assert not list(tmp_path.rglob("*.onnx"))
 
 
+@pytest.mark.slow
 def test_a_robot_that_stood_still_gives_too_little(photo, tmp_path):
     bag = write_bag(tmp_path / "bag", (moment(index / 30, photo) for index in range(45)))
     assert "has 1 different views" in run("adapt", bag, "--out", tmp_path / "run").output
     assert "other work" in run("adapt", bag, "--out", tmp_path).output
+
+
+@pytest.mark.parametrize("figure", ["obstacle_beams_found", "drop_off_beams_found", "near_pixels_found"])
+def test_a_lower_error_does_not_excuse_finding_fewer_obstacles(figure):
+    def objection(found):
+        return Verdict(10, {"abs_rel": 0.3, figure: 0.95}, {"abs_rel": 0.1, figure: found}, None).objection
+
+    assert "finds fewer obstacles (94.0%, against 95.0%)" in objection(0.94)
+    assert objection(0.95) == ""
+
+
+def test_the_lists_of_a_released_run_with_a_region_of_interest_still_open(one_frame_set, tmp_path):
+    row = f"{one_frame_set}/rgb.png,{one_frame_set}/depth.png,250,250,10,20,0.3,0.1,0"
+    for name in ("training", "held_out", "held_out_labels"):
+        (tmp_path / f"{name}.csv").write_text(
+            f"image,depth,fx,fy,cx,cy,mount_height,mount_pitch,mount_roll\n{row}\n"
+        )
+    with pytest.raises(InputError, match="cropped"):
+        list_frames(tmp_path / "training.csv")[0].load()
+    mark_as_checked(tmp_path)
+    frame = list_frames(tmp_path / "training.csv")[0].load()
+    assert (frame.camera.cx, frame.mount.height) == (10, 0.3)
 
 
 @given(st.integers(40, 600), st.sampled_from([0.033, 0.2, 3.0]))

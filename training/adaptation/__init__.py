@@ -23,7 +23,7 @@ from ..recipes import Recipe
 from ..runs.checkpoint import Checkpoint
 from ..trainer import Trainer
 from ..validation import validate
-from .extraction import CALIBRATION, HELD_OUT, TRAINING, extract
+from .extraction import CALIBRATION, HELD_OUT, TRAINING, extract, mark_as_checked
 from .verdict import Verdict, judge
 
 FORMAT_VERSION = 1
@@ -57,6 +57,7 @@ class Adaptation:
         """Each one's title, length and work. Finish a stage before taking the next."""
         if not (self._frames / TRAINING).exists():
             yield "Reading", len(self._synchronizer), extract(self._synchronizer, self._frames)
+        mark_as_checked(self._frames)
         trainer = Trainer(self._recipe, [self._frames / TRAINING], self._out, init=["embedded"])
         yield "Training", self._recipe.steps - trainer.step, trainer.run()
         yield "Exporting and scoring", 2, self._finish(trainer)
@@ -99,7 +100,7 @@ class Adaptation:
             self.verdict = judge(
                 candidate, list_frames(self._frames / HELD_OUT), self._out / "before_after.jpg"
             )
-            if self.verdict.is_better:
+            if not self.verdict.objection:
                 self.verdict = replace(self.verdict, model=candidate.replace(self._out / "model.onnx"))
         figures = {"before": self.verdict.before, "after": self.verdict.after}
         write_bytes(self._out / "held_out.json", json.dumps(figures, indent=1).encode())

@@ -1,5 +1,6 @@
 """From a bag to RGB-D sets on disk: one to train on, and whole stretches of time held out."""
 
+import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -93,6 +94,14 @@ def extract(synchronizer: Synchronizer, folder: Path) -> Iterator[None]:
         rows = [kept[index] for index in np.flatnonzero(chosen)]
         table = ([f"rgb_{name}.jpg", f"{kind}_{name}.png", *rest] for _, name, rest, _ in rows)
         write_csv(folder / file, table, cropped=True)
+
+
+def mark_as_checked(folder: Path) -> None:
+    """Release 0.1 wrote its lists without the `cropped` column, which a region of interest now needs."""
+    for file in (HELD_OUT, CALIBRATION, TRAINING):
+        header, *rows = csv.reader((folder / file).read_text().splitlines())
+        if "cropped" not in header:
+            write_csv(folder / file, rows, cropped=True)
 
 
 def _geometry(frame: Frame) -> list[float]:

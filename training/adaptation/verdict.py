@@ -17,6 +17,7 @@ from depth_estimation_ros.recordings.datasets import Frame, StoredFrame
 from depth_estimation_ros.tools.evaluate.scoring import Protocol, score_frame, summarise
 
 _MIN_GAIN = 0.05  # less is within the noise of a few stretches
+_BEAMS_FOUND, _NOISE_IN_FOUND = ("obstacle_beams_found", "drop_off_beams_found"), 0.002
 _SHOWN, _PANEL_WIDTH = 6, 320
 _TITLES = ("image", "before", "after", "measured")
 
@@ -30,8 +31,16 @@ class Verdict:
     model: Path | None = None
 
     @property
-    def is_better(self) -> bool:
-        return bool(self.after["abs_rel"] < (1 - _MIN_GAIN) * self.before["abs_rel"])
+    def objection(self) -> str:
+        """Why the adapted model must not be used. Empty if it is better."""
+        if not self.after["abs_rel"] < (1 - _MIN_GAIN) * self.before["abs_rel"]:
+            return "The adapted model is no better"
+        # Without a mount there is no scan, so near pixels stand in for its beams.
+        for name in [name for name in _BEAMS_FOUND if name in self.before] or ["near_pixels_found"]:
+            before, after = self.before.get(name, 0.0), self.after.get(name, 0.0)
+            if after < before - _NOISE_IN_FOUND:
+                return f"The adapted model finds fewer obstacles ({after:.1%}, against {before:.1%})"
+        return ""
 
 
 def judge(candidate: Path, frames: Sequence[StoredFrame], picture: Path) -> Verdict:

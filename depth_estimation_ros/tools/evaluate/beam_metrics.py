@@ -19,6 +19,11 @@ def heights(truth: Frame, mount: Mount) -> Array:
     return floor_plane(truth.camera, mount).heights(truth.depth)
 
 
+def near_pixels_found(depth: Array, truth: Array) -> Mask:
+    """For each pixel that is truly within an obstacle's reach, whether it reads near enough to count."""
+    return (depth <= _TOO_FAR * truth)[truth <= _OBSTACLE_REACH]
+
+
 def beam_outcomes(scan: Scan, truth: Frame, mount: Mount, settings: Settings) -> dict[str, Mask]:
     """For each figure, one outcome for each beam that counts towards it."""
     seen = truth.depth > 0

@@ -18,7 +18,7 @@ from ...geometry.mount import Mount
 from ...navigation.scan import Scan
 from ...recordings.datasets import Frame, StoredFrame
 from ..estimator_pool import EstimatorPool
-from .beam_metrics import OFF_FLOOR, beam_outcomes, heights
+from .beam_metrics import OFF_FLOOR, beam_outcomes, heights, near_pixels_found
 from .metrics import depth_errors, errors_by_range, scored_depth, scored_pixels
 
 _LIDAR_OUTLIERS = 0.2
@@ -78,6 +78,8 @@ def score_frame(
     depth = scored_depth(_at_size_of(dense.depth, truth) if dense else np.full_like(truth.depth, np.nan))
     estimates, truths = depth[valid], truth.depth[valid]
     figures, by_range, beams = depth_errors(estimates, truths), {}, {}
+    if len(found := near_pixels_found(estimates, truths)):
+        figures["near_pixels_found"] = float(found.mean())
     if dense and dense.uncertainty is not None:
         within = np.abs(depth - truth.depth) <= 2 * _at_size_of(dense.uncertainty, truth)
         figures["within_two_deviations"] = np.count_nonzero(within & valid) / len(truths)

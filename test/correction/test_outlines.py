@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from exact_scenes import floor_with_boards, surfaces_of
+
+from depth_estimation_ros import Camera, Mount
+from depth_estimation_ros.correction.outlines import trim_outlines
+
+CAMERA = Camera.from_fov(160, 120, 70)
+
+
+def trimmed(depth):
+    return trim_outlines(surfaces_of(depth, CAMERA), None).depth
+
+
+def test_a_rim_goes_back_to_its_face():
+    depth = np.full((120, 160), 3.5, np.float32)
+    for inset, share in enumerate((0.45, 0.85, 0.92, 1)):
+        depth[30 + inset : 80 - inset, 50 + inset : 110 - inset] = share
+    assert np.array_equal(trimmed(depth), np.where(depth < 2, 1, 3.5))
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 6])
+def test_a_leg_stays_in_the_open_and_before_a_box(width):
+    depth = np.full((120, 160), 3.5, np.float32)
+    depth[30:80, 50:110] = 2
+    depth[10:100, 20 : 20 + width] = depth[10:100, 78 : 78 + width] = 1
+    assert (trimmed(depth)[10:100, [20, 78]] == 1).mean(0).min() > 0.85
+
+
+@pytest.mark.parametrize("distance", [0.8, 1.1, 1.4, 1.7])
+def test_a_plain_box_marks_near_its_true_range(estimator, distance):
+    camera, mount = Camera.from_fov(640, 480, 70), Mount(0.2)
+    depth, floor = floor_with_boards(mount, camera, [(4, 99, 0, 9), (distance, 0.2, 0, 0.4)])
+    left = depth * camera.along(mount.floor_from_optical[1])
+    tiles = (np.floor(depth / 0.3) + np.floor(left / 0.3)) % 2
+    shade = np.where(floor, 100 + 35 * tiles, 190 + 12 * (np.floor(left / 0.8) % 2))
+    image = np.where((~floor & (depth < 2))[..., None], (150, 90, 50), shade[..., None]).astype(np.uint8)
+    frame = estimator.estimate(image, camera, mount)
+    assert 0.8 <= frame.obstacles.marking[:, 2].min() / distance <= 1.1
+    assert frame.depth[:240].min() > 0.8 * distance
