@@ -1,6 +1,7 @@
 """The one exception that users are meant to read."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -48,8 +49,23 @@ _REMEDIES = {
 }
 
 
+# How the loader, the threads, OpenCV and the runtimes each say it.
+_NO_MEMORY = re.compile(
+    r"bad_alloc|(out of|insufficient|allocate) memory|failed to (map segment|allocate)|start new thread"
+    r"|cannot map zero-fill",
+    re.IGNORECASE,
+)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
+
+
 def explain(error: BaseException) -> str:
     """One line for a user, with the remedy where it is known."""
+    if is_out_of_memory(error) and not isinstance(error, InputError):
+        detail = str(error).strip().rpartition("\n")[2] or type(error).__name__
+        return f"There is too little memory ({detail}). Free some, raise the limit, or use smaller images."
     if isinstance(error, ModuleNotFoundError):
         return _REMEDIES.get(error.name or "", f"{error}. Install this package as the README says.")
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

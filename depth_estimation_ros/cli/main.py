@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError, explain
+from ..errors import InputError, explain, is_out_of_memory
 from . import adapt, bench, demo, engine, evaluate, predict, training
 
 
@@ -21,6 +21,10 @@ class _Commands(click.Group):
             raise click.ClickException(
                 f"{error}. Check the path, its permissions and the free space."
             ) from None
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise click.ClickException(explain(error)) from None
+            raise
 
 
 @click.group(
