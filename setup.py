@@ -75,6 +75,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"mono_depth_node = {PACKAGE}.ros.main:main",
+            f"mono_depth_view = {PACKAGE}.ros.main:view",
             f"mono-depth = {PACKAGE}.cli.main:main",
         ]
     },
