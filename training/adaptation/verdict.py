@@ -12,7 +12,7 @@ from depth_estimation_ros.arrays import Pixels
 from depth_estimation_ros.errors import BlindFrameError
 from depth_estimation_ros.estimator import DepthEstimator
 from depth_estimation_ros.images.files import write_image
-from depth_estimation_ros.images.previews import colour_map
+from depth_estimation_ros.images.previews import ColourScale, colour_map
 from depth_estimation_ros.recordings.datasets import Frame, StoredFrame
 from depth_estimation_ros.tools.evaluate.scoring import Protocol, score_frame, summarise
 
@@ -64,7 +64,8 @@ def _row(frame: Frame, estimators: Sequence[DepthEstimator]) -> list[Pixels]:
     except BlindFrameError:
         return []
     measured = cv2.dilate(frame.depth, np.ones((3, 3)))
-    panels = [frame.image, *map(colour_map, [*depths, np.where(measured > 0, measured, np.float32(np.nan))])]
+    maps, scale = [*depths, np.where(measured > 0, measured, np.float32(np.nan))], ColourScale.of(depths[-1])
+    panels = [frame.image, *(colour_map(depth, scale) for depth in maps)]
     size = (_PANEL_WIDTH, _PANEL_WIDTH * frame.camera.height // frame.camera.width)
     panels = [cv2.resize(panel, size, interpolation=cv2.INTER_AREA) for panel in panels]
     for panel, title in zip(panels, _TITLES, strict=True):
