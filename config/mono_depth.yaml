@@ -1,66 +1,67 @@
 # Every parameter, at its default. Those that are commented out are unset, and show an example.
+# Copy this file, edit the copy, and launch with params_file:=/path/to/the/copy.yaml
 /**:
   ros__parameters:
     ## Camera
-    # compressed reads the topic image/compressed. (raw, compressed)
+    # raw reads Image from the topic image; compressed reads CompressedImage from image/compressed. (raw, compressed)
     image_transport: raw
-    # A calibration file: a path, file:// or package://. It wins over the topic.
+    # A calibration file to use instead of camera_info: a path, or a file:// or package:// URL.
     camera_info_url: ""
-    # Degrees. Stands in while there is no usable calibration.
+    # The angle that the picture spans from left to right, in degrees, for a camera with no calibration.
     # horizontal_fov_deg: 70.0
-    # Whether the image is already undistorted. auto: if 'rect' is in the topic's name. (auto, true, false)
+    # Whether the image is already undistorted. auto assumes so if the topic's name contains 'rect'. (auto, true, false)
     rectified: auto
-    # An image that is white where the camera sees the robot itself.
+    # The path of an image that is white where the camera sees the robot. Those pixels get no depth.
     self_mask: ""
 
     ## Network
-    # An ONNX file from 'mono-depth export'. Empty: the embedded model.
+    # The path of an ONNX file from 'mono-depth export'. Empty uses the embedded model.
     model: ""
-    # The runtime. auto takes the fastest that works; a named one never falls back. (auto, tensorrt, torch, openvino, onnxruntime)
+    # The library that runs the network. auto takes the fastest that works; a named one never falls back. (auto, tensorrt, torch, openvino, onnxruntime)
     backend: auto
-    # fp16 on a GPU, if it passes its check, and int8 on a CPU; or fp32 on both. (fp16, fp32)
+    # fp16 runs fp16 on a GPU that passes its check, and int8 on a CPU. fp32 is slower, on both. (fp16, fp32)
     precision: fp16
-    # A file from 'mono-depth engine --out'. Empty: build and cache one.
+    # The path of a TensorRT engine from 'mono-depth engine --out'. Empty builds one and caches it.
     engine: ""
-    # How many pixels the network sees. (fast, balanced, accurate)
+    # How many pixels the network sees. More give finer depth and take longer. (fast, balanced, accurate)
     quality: balanced
-    # CPU threads for the network. 0: one per core, up to 4.
+    # How many CPU threads the network uses. 0 takes one per core, up to 4.
     threads: 0
 
     ## Outputs
-    # Depth has the image's size over this. 0: at most 640 wide.
+    # The depth image is this many times narrower than the camera's. 0 makes it at most 640 pixels wide.
     decimation: 0
-    # The cloud takes every n-th row and column of the depth.
+    # The point cloud takes every n-th row and column of the depth image.
     cloud_decimation: 2
-    # Metres. Anything farther is +Inf. Unset: the model's range.
+    # Depth beyond this many metres becomes +Inf and gives no point. Unset uses the model's range.
     # max_range: 5.0
-    # Remove the veil of points between foreground and background.
+    # Remove flying pixels: the false points between an object's edge and what lies behind it.
     filter_edges: true
 
-    ## Mount and anchors. The mount_* values win over TF.
-    # A TF frame whose z = 0 is the floor or table. Empty: none.
+    ## Mount and anchors. With mount_height set, the mount_* values are used instead of TF.
+    # A TF frame whose z = 0 is the floor or table. It gives the mount. Empty takes no mount from TF.
     floor_frame: "base_footprint"
-    # Metres from the floor or table up to the lens.
+    # The height of the lens above the floor or table, in metres.
     # mount_height: 0.3
-    # Radians; positive looks down. Unset: 0.
+    # How far the camera looks down, in radians (10 degrees is 0.175). Unset means level.
     # mount_pitch: 0.2
-    # Radians; positive dips the right side. Unset: 0.
+    # How far the camera's right side dips, in radians. Unset means upright.
     # mount_roll: 0.0
-    # A TF frame that stands still, to carry anchors to the image's time.
+    # A TF frame that stands still. It carries anchors to the image's time, and tells whether the robot moves while the image repeats.
     fixed_frame: "odom"
 
     ## Navigation
-    # Metres above the floor. Lower things are no obstacle.
+    # Things lower than this many metres above the floor are not obstacles.
     obstacle_min_height: 0.05
-    # Metres above the floor. The robot passes under higher things.
+    # The robot passes under things that are more than this many metres above the floor.
     obstacle_max_height: 1.5
-    # Metres. Ground this far below the floor is a drop-off.
+    # Ground that lies this many metres below the floor is a drop-off, which counts as an obstacle.
     cliff_depth: 0.1
-    # Frames a second to work on, at most. Unset: as many as it can.
+    # The node works on at most this many images a second. Unset, it takes as many as it can.
     # max_rate: 10.0
-    # Seconds without obstacles after which depth/stop turns true.
+    # depth/stop turns true when the newest usable image is older than this many seconds.
     stale_after: 0.5
 
     ## Lifecycle
-    # Configure and activate without a lifecycle manager.
+    # The node configures and activates itself. Set it to false if a lifecycle manager does that.
     autostart: true

@@ -12,38 +12,65 @@ NETWORK_SETTINGS = ("model", "backend", "precision", "engine", "quality", "threa
 
 @dataclass(frozen=True)
 class Settings(Declarations):
-    model: str = setting("", "An ONNX file from 'mono-depth export'. Empty: the embedded model.", live=False)
+    model: str = setting(
+        "", "The path of an ONNX file from 'mono-depth export'. Empty uses the embedded model.", live=False
+    )
     backend: str = setting(
         "auto",
-        "The runtime. auto takes the fastest that works; a named one never falls back.",
+        "The library that runs the network. auto takes the fastest that works; a named one never falls back.",
         choices=("auto", "tensorrt", "torch", "openvino", "onnxruntime"),
         live=False,
     )
     precision: str = setting(
         "fp16",
-        "fp16 on a GPU, if it passes its check, and int8 on a CPU; or fp32 on both.",
+        "fp16 runs fp16 on a GPU that passes its check, and int8 on a CPU. fp32 is slower, on both.",
         choices=("fp16", "fp32"),
         live=False,
     )
     engine: str = setting(
-        "", "A file from 'mono-depth engine --out'. Empty: build and cache one.", live=False
+        "",
+        "The path of a TensorRT engine from 'mono-depth engine --out'. Empty builds one and caches it.",
+        live=False,
     )
-    quality: str = setting("balanced", "How many pixels the network sees.", choices=QUALITIES)
+    quality: str = setting(
+        "balanced",
+        "How many pixels the network sees. More give finer depth and take longer.",
+        choices=QUALITIES,
+    )
     threads: int = setting(
-        0, "CPU threads for the network. 0: one per core, up to 4.", bounds=(0, 256), live=False
+        0,
+        "How many CPU threads the network uses. 0 takes one per core, up to 4.",
+        bounds=(0, 256),
+        live=False,
     )
-    self_mask: str = setting("", "An image that is white where the camera sees the robot itself.", live=False)
-    decimation: int = setting(0, "Depth has the image's size over this. 0: at most 640 wide.", bounds=(0, 64))
+    self_mask: str = setting(
+        "",
+        "The path of an image that is white where the camera sees the robot. Those pixels get no depth.",
+        live=False,
+    )
+    decimation: int = setting(
+        0,
+        "The depth image is this many times narrower than the camera's. 0 makes it at most 640 pixels wide.",
+        bounds=(0, 64),
+    )
     cloud_decimation: int = setting(
-        2, "The cloud takes every n-th row and column of the depth.", bounds=(1, 64)
+        2, "The point cloud takes every n-th row and column of the depth image.", bounds=(1, 64)
     )
-    max_range: float | None = setting(None, "Metres. Anything farther is +Inf. Unset: the model's range.")
-    filter_edges: bool = setting(True, "Remove the veil of points between foreground and background.")
+    max_range: float | None = setting(
+        None, "Depth beyond this many metres becomes +Inf and gives no point. Unset uses the model's range."
+    )
+    filter_edges: bool = setting(
+        True, "Remove flying pixels: the false points between an object's edge and what lies behind it."
+    )
     obstacle_min_height: float = setting(
-        0.05, "Metres above the floor. Lower things are no obstacle.", bounds=(0, 20)
+        0.05, "Things lower than this many metres above the floor are not obstacles.", bounds=(0, 20)
     )
-    obstacle_max_height: float = setting(1.5, "Metres above the floor. The robot passes under higher things.")
-    cliff_depth: float = setting(0.1, "Metres. Ground this far below the floor is a drop-off.")
+    obstacle_max_height: float = setting(
+        1.5, "The robot passes under things that are more than this many metres above the floor."
+    )
+    cliff_depth: float = setting(
+        0.1, "Ground that lies this many metres below the floor is a drop-off, which counts as an obstacle."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,9 +84,13 @@ class Settings(Declarations):
 @dataclass(frozen=True)
 class MountSettings(Declarations):
     mount_height: float | None = setting(
-        None, "Metres from the floor or table up to the lens.", bounds=(0.01, 20)
+        None, "The height of the lens above the floor or table, in metres.", bounds=(0.01, 20)
     )
-    mount_pitch: float | None = setting(None, "Radians; positive looks down. Unset: 0.", bounds=(-1.58, 1.58))
+    mount_pitch: float | None = setting(
+        None,
+        "How far the camera looks down, in radians (10 degrees is 0.175). Unset means level.",
+        bounds=(-1.58, 1.58),
+    )
     mount_roll: float | None = setting(
-        None, "Radians; positive dips the right side. Unset: 0.", bounds=(-3.15, 3.15)
+        None, "How far the camera's right side dips, in radians. Unset means upright.", bounds=(-3.15, 3.15)
     )

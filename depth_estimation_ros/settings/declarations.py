@@ -1,8 +1,10 @@
 """Settings that carry their own type, range and description, for ROS, the command line and the docs."""
 
+import contextlib
 import math
 import numbers
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
@@ -11,6 +13,8 @@ from ..errors import InputError, suggestion
 
 Declared = TypeVar("Declared", bound="Declarations")
 POSITIVE = (math.ulp(0.0), math.inf)
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_UNQUOTED = re.compile(r"-?\d*\.?\d+|true|false", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,19 @@ class Declaration:
             number = float(value)
             if self.bounds[0] <= number <= self.bounds[1] and self.kind(number) == number:
                 return self.kind(number)
-        raise InputError(f"{name} is {value!r}, but must be {self.allowed}.")
+        is_quoted = self.kind is not str and isinstance(value, str) and _UNQUOTED.fullmatch(value)
+        hint = ", with no quotes" if is_quoted else ""
+        raise InputError(f"{name} is {value!r}, but must be {self.allowed}{hint}.")
+
+    def parse(self, name: str, text: str) -> Any:
+        """The value that `text` spells, as typed on a launch line."""
+        value: Any = text
+        if self.kind is bool:
+            value = _BOOLEANS.get(text.lower(), text)
+        elif self.kind is not str:
+            with contextlib.suppress(ValueError):
+                value = float(text)
+        return self.check(name, value)
 
 
 def setting(default: Any, description: str, **details: Any) -> Any:
