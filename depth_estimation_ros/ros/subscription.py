@@ -23,7 +23,12 @@ class MatchedSubscription:
         self._name = topic
         self.topic: str = node.resolve_topic_name(topic)
         self._subscription: Any = None
+        self.is_open = True
         self._subscribe(ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE)
+
+    @property
+    def has_publisher(self) -> bool:
+        return any(map(self._has_our_type, self._publishers()))
 
     def follow_publishers(self) -> None:
         offers = [info.qos_profile for info in self._publishers() if self._has_our_type(info)]
@@ -63,6 +68,10 @@ class MatchedSubscription:
         return f"No publisher on {self.topic}. {remedy}"
 
     def destroy(self) -> None:
+        self.is_open = False
+        self._unsubscribe()
+
+    def _unsubscribe(self) -> None:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
@@ -77,7 +86,7 @@ class MatchedSubscription:
         return bool(publisher.topic_type.endswith(f"/{self._kind.__name__}"))
 
     def _subscribe(self, reliability: ReliabilityPolicy, durability: DurabilityPolicy) -> None:
-        self.destroy()
+        self._unsubscribe()
         self._policies = (reliability, durability)
         qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
         no_events = SubscriptionEventCallbacks(use_default_callbacks=False)  # a mismatch mends itself

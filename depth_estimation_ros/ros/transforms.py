@@ -15,6 +15,10 @@ except ImportError:
     tf2_ros = None
 
 _POLL_S = 0.004
+_LATE_REMEDY = (
+    " If the camera's own process sends this transform, its images can push TF out of Fast DDS's shared "
+    "memory: give that process config/fastdds_shm.xml."
+)
 
 
 class Tf2Transforms:
@@ -43,7 +47,8 @@ class Tf2Transforms:
                 return _rigid(self._buffer.lookup_transform(into, out_of, moment).transform)
             except tf2_ros.TransformException as error:
                 if time.monotonic() >= deadline:
-                    raise InputError(f"No transform from '{out_of}' to '{into}': {error}") from None
+                    remedy = _LATE_REMEDY if isinstance(error, tf2_ros.ExtrapolationException) else ""
+                    raise InputError(f"No transform from '{out_of}' to '{into}': {error}.{remedy}") from None
                 time.sleep(_POLL_S)
 
     def forget(self) -> None:

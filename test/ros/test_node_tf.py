@@ -1,5 +1,7 @@
 """The node with real tf2."""
 
+import signal
+
 import numpy as np
 import pytest
 from support import difference
@@ -10,6 +12,7 @@ from node_driver import floats
 from rclpy.time import Time
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from depth_estimation_ros import Mount
 from depth_estimation_ros.geometry.rigid import Rigid
@@ -125,3 +128,28 @@ def test_a_scan_is_carried_to_the_images_time(client, photo, reference):
 
     client.status("residual", send)
     assert difference(floats(client.exchange(send, client.topics)["depth/image"]), 0.5 * reference) < 0.04
+
+
+def test_images_do_not_push_out_tf_from_the_same_process(client, photo):
+    """The client is on stock Fast DDS, whose shared memory holds less than one image."""
+    client.run(arguments=("-r", "/tf:=tf"), quality="fast")
+    tf = client.node.create_publisher(TFMessage, "tf", 100)
+
+    def send():
+        header = client.header()
+        image, transform = MESSAGES.image(photo.image, "rgb8", header), mounted(0, photo.mount)
+        transform.header.stamp = header.stamp
+        client.publish("camera_info", MESSAGES.camera_info(photo.camera, header))
+        tf.publish(TFMessage(transforms=[transform]))
+        client.publish("image", image)
+        return seconds(header.stamp)
+
+    before = client.status("TF base_footprint", send)
+    client.exchange(send, client.topics)
+    # A node that is busy reads nothing until the image has overwritten the transform.
+    for _ in range(10):
+        client.process.send_signal(signal.SIGSTOP)
+        send()
+        client.process.send_signal(signal.SIGCONT)
+        client.spin_for(0.1)
+    assert client.status("frames_failed")["frames_failed"] == before["frames_failed"]
