@@ -29,18 +29,20 @@ def sheet(panels: dict[str, Pixels]) -> Pixels:
 
 
 def cloud_view(cloud: Array, shape: tuple[int, ...]) -> Pixels:
-    """An organised cloud, seen from above and to the side so that its depth shows."""
+    """An organised cloud, seen by a camera that has swung up and to the side so that its depth shows."""
     canvas, height = _canvas(shape)
     points = cloud[np.isfinite(cloud[..., 2])]
     if not len(points):
         return canvas
-    turn = cv2.Rodrigues(np.array([0.08, 0.0, 0.0]))[0] @ cv2.Rodrigues(np.array([0.0, -0.25, 0.0]))[0]
-    turned = points[:, :3] @ turn.T
+    turn = cv2.Rodrigues(np.array([0.15, 0.0, 0.0]))[0] @ cv2.Rodrigues(np.array([0.0, -0.3, 0.0]))[0]
+    pivot = np.array([0.0, 0.0, np.median(points[:, 2])])
+    turned = (points[:, :3] - pivot) @ turn.T + 1.2 * pivot
+    turned[:, :2] /= np.maximum(turned[:, 2:], 0.1 * pivot[2])
     low, high = np.percentile(turned[:, :2], (0.5, 99.5), axis=0)
     zoom = 0.95 * np.min(np.array([_WIDTH, height]) / np.maximum(high - low, 1e-3))
     positions = ((turned[:, :2] - (low + high) / 2) * zoom + (_WIDTH / 2, height / 2)).astype(int)
     far_first = np.argsort(-turned[:, 2])
-    _dots(canvas, positions[far_first], points.view(np.uint8)[far_first, 14:11:-1])
+    _dots(canvas, positions[far_first], points.view(np.uint8)[far_first, 14:11:-1], size=4)
     return canvas
 
 
@@ -67,8 +69,8 @@ def _canvas(shape: tuple[int, ...]) -> tuple[Pixels, int]:
     return np.full((height, _WIDTH, 3), _BACKGROUND, np.uint8), height
 
 
-def _dots(canvas: Pixels, positions: Array, colours: Array) -> None:
-    corners = np.indices((3, 3)).reshape(2, -1).T - 1
+def _dots(canvas: Pixels, positions: Array, colours: Array, size: int = 3) -> None:
+    corners = np.indices((size, size)).reshape(2, -1).T - size // 2
     x, y = (positions[:, None] + corners).reshape(-1, 2).T
     inside = (x >= 0) & (x < canvas.shape[1]) & (y >= 0) & (y < canvas.shape[0])
     canvas[y[inside], x[inside]] = colours.repeat(len(corners), 0)[inside]

@@ -62,11 +62,19 @@ def _floats(message: Any) -> Array:
     return np.frombuffer(message.data, np.float32).reshape(message.height, message.width, -1)
 
 
+def _depth_title(depth: Array) -> str:
+    known = depth[np.isfinite(depth)]
+    if not known.size:
+        return "Depth"
+    near, far = np.percentile(known, (1, 99))
+    return f"Depth, from {near:.1f} m in red to {far:.1f} m in blue"
+
+
 def _picture(answer: dict[str, Any], mount: Mount | None) -> Pixels:
     color = decode_message(answer["depth/color"])
     panels = {
         "Camera": color,
-        "Depth: red is near, blue is far, black is unknown": decode_message(answer["depth/preview"]),
+        _depth_title(_floats(answer["depth/image"])): decode_message(answer["depth/preview"]),
         "Point cloud, turned": cloud_view(_floats(answer["depth/points"]), color.shape),
     }
     if mount:
