@@ -62,7 +62,7 @@ class CameraInput:
             except InputError as error:
                 if rig.calibration or not self._may_be_on_its_way(info, stamp):
                     self.description = "none usable"
-                    reason = error if info or rig.calibration else self.info.why_silent()
+                    reason = error if info or rig.calibration else self.info.why_silent(last_resort="")
                     raise InputError(f"No usable calibration, so no depth. {reason} {_REMEDY}") from None
             with self._info_arrived:
                 if self._latest_info is info:

@@ -42,7 +42,7 @@ class MatchedSubscription:
             if wanted != self._policies:
                 self._subscribe(*wanted)
 
-    def why_silent(self) -> str:
+    def why_silent(self, last_resort: str = "Start the camera driver.") -> str:
         publishers = self._publishers()
         if any(map(self._has_our_type, publishers)):
             lossy = self._policies[0] == ReliabilityPolicy.BEST_EFFORT
@@ -60,12 +60,8 @@ class MatchedSubscription:
             and self._node.count_publishers(name)
             and not name.startswith(self._node.resolve_topic_name("depth") + "/")
         ]
-        remedy = (
-            f"Remap to one of: {', '.join(sorted(candidates)[:8])}."
-            if candidates
-            else "Start the camera driver."
-        )
-        return f"No publisher on {self.topic}. {remedy}"
+        remedy = f"Remap to one of: {', '.join(sorted(candidates)[:8])}." if candidates else last_resort
+        return f"No publisher on {self.topic}. {remedy}".strip()
 
     def destroy(self) -> None:
         self.is_open = False
