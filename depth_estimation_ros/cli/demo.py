@@ -16,6 +16,7 @@ from .options import (
 
 if TYPE_CHECKING:
     from ..arrays import Pixels
+    from ..geometry.calibration import Calibration
 
 _GUESSED_FOV = 65.0
 
@@ -46,9 +47,9 @@ def demo(source: str | None, out: Path, seconds: float, **options: Any) -> None:
                 f"Guessing a {_GUESSED_FOV:g} degree lens. For true metres, give --camera-info or --fov."
             )
             options["fov"] = _GUESSED_FOV
-        images = _endless(source or "")
-        rows, columns = next(images).shape[:2]
         rig = rig_of(options)
+        images = _endless(source or "", rig.calibration)
+        rows, columns = next(images).shape[:2]
         camera, mounts = rig.camera((columns, rows))[0], {"Your camera": rig.mount}
     click.echo(
         f"Playing {camera.width}x{camera.height} at {CAMERA_HZ} Hz to the node, over DDS on this machine."
@@ -66,12 +67,12 @@ def demo(source: str | None, out: Path, seconds: float, **options: Any) -> None:
     click.echo(f"Saved {out / 'demo.png'}")
 
 
-def _endless(source: str) -> "Iterator[Pixels]":
-    from ..images.files import read_image
+def _endless(source: str, calibration: "Calibration | None") -> "Iterator[Pixels]":
+    from ..images.files import read_photo
     from ..recordings.pictures import VIDEO_SUFFIXES, video_frames
 
     webcam = re.fullmatch(r"(?:/dev/video)?(\d+)", source)
     if not webcam and Path(source).suffix.lower() not in VIDEO_SUFFIXES:
-        yield from itertools.repeat(read_image(Path(source)))
+        yield from itertools.repeat(read_photo(Path(source), calibration))
     while True:
-        yield from video_frames(int(webcam[1]) if webcam else Path(source))
+        yield from video_frames(int(webcam[1]) if webcam else Path(source), calibration)

@@ -178,8 +178,7 @@ class Locator:
             pose = self._transforms.lookup(rig.fixed_frame, header.frame_id, header.stamp)
         except InputError:
             return None
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = pose.after(placement.named_from_optical)
+        matrix = pose.after(placement.named_from_optical).matrix
         return matrix if np.isfinite(matrix).all() else None
 
     def _anchor_points(self, message: Any, placement: Placement, rig: Rig) -> Points:

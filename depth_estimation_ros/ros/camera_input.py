@@ -26,7 +26,7 @@ _REMEDY = (
 
 class CameraInput:
     def __init__(self, node: Node, transport: str, on_image: Callable[[Any], None]) -> None:
-        self._latest_info: CameraInfo | None = None
+        self.latest_info: CameraInfo | None = None
         self._info_arrived = threading.Condition()
         self._size, self._size_changed_at = (0, 0), 0.0
         self.description = "waiting for an image"
@@ -40,7 +40,7 @@ class CameraInput:
             self._size, self._size_changed_at = size, time.monotonic()
             with self._info_arrived:
                 self._info_arrived.wait_for(
-                    lambda: self._latest_info is not None and self._latest_info.header.stamp == stamp,
+                    lambda: self.latest_info is not None and self.latest_info.header.stamp == stamp,
                     _INFO_WAIT_S,
                 )
         camera, calibration = self._calibrated(size, stamp, rig)
@@ -56,7 +56,7 @@ class CameraInput:
 
     def _calibrated(self, size: tuple[int, int], stamp: Any, rig: Rig) -> tuple[Camera, Calibration | None]:
         while True:
-            info = self._latest_info
+            info = self.latest_info
             try:
                 return rig.camera(size, info)
             except InputError as error:
@@ -65,7 +65,7 @@ class CameraInput:
                     reason = error if info or rig.calibration else self.info.why_silent(last_resort="")
                     raise InputError(f"No usable calibration, so no depth. {reason} {_REMEDY}") from None
             with self._info_arrived:
-                if self._latest_info is info:
+                if self.latest_info is info:
                     self._info_arrived.wait(_INFO_WAIT_S)
 
     def _may_be_on_its_way(self, latest: CameraInfo | None, stamp: Any) -> bool:
@@ -77,7 +77,7 @@ class CameraInput:
 
     def _on_info(self, message: CameraInfo) -> None:
         with self._info_arrived:
-            self._latest_info = message
+            self.latest_info = message
             self._info_arrived.notify()
 
 

@@ -69,15 +69,19 @@ class Pipeline:
 
     def _process(self, message: Any, configuration: Configuration) -> DepthFrame:
         header, rig, estimator = message.header, configuration.rig, self._estimator
-        placement = self._locator.place(header, rig, self._anchors.recent())
+        info = self._camera.latest_info
+        placement = self._locator.place(header, rig, self._anchors.recent(), info=info)
         observation = observe(message, placement, partial(self._camera.camera, stamp=header.stamp, rig=rig))
+        if info is None and self._camera.latest_info:
+            # The image waited for the first calibration, which may also say where the camera is.
+            return self._process(message, configuration)
         estimator.settings = configuration.estimator
         frame = estimator.correct(estimator.predict(observation))
         messages = self._outputs.build(frame, placement)
         self._transforms.broadcast(build_transforms(MESSAGES, frame, placement))
         self._outputs.publish(messages)
-        pose = self._poses.recent(header, rig.fixed_frame)
-        sighting = Sighting(frame.color, seconds(header.stamp), pose, lambda: frame.why_blind)
+        pose = self._poses.recent(placement, rig.fixed_frame)
+        sighting = Sighting(frame.color, seconds(header.stamp), pose, partial(_why_blind, frame))
         self._health.record(sighting, self._clock.ros_time_is_active)
         self._report.note(frame, placement, rig)
         return frame
@@ -151,3 +155,10 @@ class Pipeline:
         for subscription in self._subscriptions:
             subscription.destroy()
         self._worker.stop()
+
+
+def _why_blind(frame: DepthFrame) -> str:
+    try:
+        return frame.why_blind
+    except Exception as error:  # this runs on the executor, where a failure would end the node
+        return explain(error)
