@@ -23,7 +23,7 @@ _LEAST_SIGNAL_TO_NOISE = 35
 # A wall just before the lens has next to no edges, and a network may paint a floor on it.
 _DETAIL_QUANTILE, _LEAST_DETAIL, _LEAST_DETAIL_OF_BRIGHTNESS = 0.98, 17, 0.2
 # Across a sharp edge, one pixel holds a good part of the change that six do. In a blur it holds a sixth.
-_EDGE_SPAN, _LEAST_SHARPNESS = 6, 0.222
+_EDGE_SPAN, _LEAST_SHARPNESS = 6, 0.23
 _STRONG_EDGE_QUANTILE, _LEAST_EDGE = 0.999, 20
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
@@ -74,8 +74,10 @@ def _noise(grey: Array) -> float:
     """The sensor's noise as one deviation, from the smoother stretches of rows, so that texture is none."""
     rows = grey[len(grey) // 24 :: max(1, len(grey) // 12)].astype(np.float32)
     curvature = np.abs(np.diff(rows, 2, axis=1))
-    stretches = curvature[:, : curvature.shape[1] // 4 * 4].reshape(4 * len(rows), -1).mean(1)
-    return float(np.sort(stretches)[len(stretches) // 4]) / 1.95  # a second difference's mean, in deviations
+    stretches = np.sort(curvature[:, : curvature.shape[1] // 4 * 4].reshape(4 * len(rows), -1))
+    # The smaller half of each stretch leaves its edges out. For noise, that half's mean is 0.8 deviations.
+    levels = stretches[:, : stretches.shape[1] // 2 + 1].mean(1) / 0.8
+    return float(np.sort(levels)[len(levels) // 4])
 
 
 def _detail(grey: Array, judged: Array) -> float:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from exact_scenes import floor_with_boards, surfaces_of
+from exact_scenes import box_picture, surfaces_of
 
-from depth_estimation_ros import Camera, Mount
+from depth_estimation_ros import Camera
 from depth_estimation_ros.correction.outlines import trim_outlines
 
 CAMERA = Camera.from_fov(160, 120, 70)
@@ -29,12 +29,7 @@ def test_a_leg_stays_in_the_open_and_before_a_box(width):
 
 @pytest.mark.parametrize("distance", [0.8, 1.1, 1.4, 1.7])
 def test_a_plain_box_marks_near_its_true_range(estimator, distance):
-    camera, mount = Camera.from_fov(640, 480, 70), Mount(0.2)
-    depth, floor = floor_with_boards(mount, camera, [(4, 99, 0, 9), (distance, 0.2, 0, 0.4)])
-    left = depth * camera.along(mount.floor_from_optical[1])
-    tiles = (np.floor(depth / 0.3) + np.floor(left / 0.3)) % 2
-    shade = np.where(floor, 100 + 35 * tiles, 190 + 12 * (np.floor(left / 0.8) % 2))
-    image = np.where((~floor & (depth < 2))[..., None], (150, 90, 50), shade[..., None]).astype(np.uint8)
+    image, camera, mount = box_picture(distance, (150, 90, 50))
     frame = estimator.estimate(image, camera, mount)
     assert 0.8 <= frame.obstacles.marking[:, 2].min() / distance <= 1.1
     assert frame.depth[:240].min() > 0.8 * distance

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from depth_estimation_ros import DepthEstimator
+from depth_estimation_ros import Camera, DepthEstimator, Mount
 from depth_estimation_ros.correction.surfaces import Surfaces
 from depth_estimation_ros.depth_frame import Prediction
 from depth_estimation_ros.geometry.floor_plane import FloorPlane
@@ -53,3 +53,14 @@ def floor_with_boards(mount, camera, boards=(), edge=np.inf, drop=0.3):
         hit = (np.abs(reach * left) <= half_width) & (height >= bottom) & (height <= top) & (reach < depth)
         depth, floor = np.where(hit, reach, depth), floor & ~hit
     return depth.astype(np.float32), floor
+
+
+def box_picture(distance, colour):
+    """A plain 40 cm box on a tiled floor, from a level camera 0.2 m high."""
+    camera, mount = Camera.from_fov(640, 480, 70), Mount(0.2)
+    depth, floor = floor_with_boards(mount, camera, [(4, 99, 0, 9), (distance, 0.2, 0, 0.4)])
+    left = depth * camera.along(mount.floor_from_optical[1])
+    tiles = (np.floor(depth / 0.3) + np.floor(left / 0.3)) % 2
+    shade = np.where(floor, 100 + 35 * tiles, 190 + 12 * (np.floor(left / 0.8) % 2))
+    image = np.where((~floor & (depth < 2))[..., None], colour, shade[..., None]).astype(np.uint8)
+    return image, camera, mount

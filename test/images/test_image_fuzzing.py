@@ -28,7 +28,7 @@ def test_valid_raw_images_keep_their_colours(encoding, width, height, left, righ
     picture[:, 8:] = right
     pixels = decode_message(encoded(picture, encoding, padding, big_endian))
     assert (pixels.shape, pixels.dtype) == (picture.shape, np.uint8)
-    is_grey = encoding.startswith("mono") or encoding == "8UC1"
+    is_grey = encoding.startswith("mono") or encoding.endswith("UC1")
     expected = (picture @ [0.299, 0.587, 0.114])[..., None] if is_grey else picture.astype(float)
     # Bayer patterns blend the two colours where they meet.
     assert np.delete(np.abs(pixels - expected), [7, 8], axis=1).max() <= 2

@@ -28,7 +28,7 @@ def test_int8_agrees_with_the_file_in_float(photo, backend, seven_bits, monkeypa
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     plain = runtime.InferenceSession(str(EMBEDDED), options)
     (expected,) = plain.run(["depth"], network.model.feed(photo.image, framing, photo.mount))
-    assert difference(network(photo.image, framing, photo.mount).depth, expected[0]) < 0.02
+    assert difference(network(photo.image, photo.camera, photo.mount, "balanced").depth, expected[0]) < 0.02
     assert network.description.startswith(f"{backend} int8")
 
 

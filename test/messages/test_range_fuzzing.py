@@ -70,7 +70,7 @@ def test_clouds(case, data):
     assert np.array_equal(message_points(message), points)
     message = data.draw(damaged(message, "width", "height", "point_step", "row_step"))
     with contextlib.suppress(InputError), np.errstate(over="ignore", invalid="ignore"):
-        assert message_points(message).shape == (message.width * message.height, 3)
+        assert message_points(message).shape == (message.width * (message.height or 1), 3)
 
 
 @given(st.lists(UINT32, min_size=7, max_size=7), st.integers(0, 9), st.integers(0, 200), st.booleans())

@@ -46,7 +46,7 @@ def test_a_spoilt_picture_gives_depth_but_claims_no_free_space(photo, estimator,
 def test_an_imperfect_picture_stops_nothing(photo, estimator, change):
     frame = estimator.estimate(change(photo.image), photo.camera, photo.mount)
     assert frame.why_blind == ""
-    assert np.isnan(frame.obstacles.scan.ranges).mean() <= 0.02
+    assert not np.isnan(frame.obstacles.scan.ranges[3:-3]).any()  # the outermost beams see only a corner
     assert len(frame.obstacles.clearing) > 1000
 
 

@@ -33,6 +33,7 @@ def evaluate(folder, *options):
     return json.loads(run("evaluate", "--data", folder, "--json", *options).stdout)
 
 
+@pytest.mark.slow
 def test_the_embedded_model_beats_both_papers_on_nyu(data):
     figures = evaluate(data / "nyu_test")
     assert figures["frames"] == 216
@@ -49,6 +50,7 @@ def test_the_mount_gives_metres_from_a_robots_viewpoint(data, name, limit):
     assert figures["obstacle_beams_found"] >= 0.85
 
 
+@pytest.mark.slow
 def test_a_crop_of_one_and_a_half_keeps_the_scale(data, estimator):
     shifts = []
     for files in list_frames(data / "nyu_test")[::6]:
@@ -59,6 +61,7 @@ def test_a_crop_of_one_and_a_half_keeps_the_scale(data, estimator):
     assert np.mean(shifts) <= 0.06
 
 
+@pytest.mark.slow
 def test_the_report_shows_ranges_bins_and_the_worst_frames_as_text(one_frame_set, tmp_path):
     name = "<img src=x onerror=alert(1)>.png"
     (tmp_path / name).symlink_to(one_frame_set / "rgb.png")

@@ -1,5 +1,7 @@
 """How a scan compares with what a depth sensor saw."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...arrays import Array, Mask
@@ -11,7 +13,7 @@ from ...settings import Settings
 
 OFF_FLOOR = 0.03
 _TALL, _DEEP = 0.08, 0.15
-_OBSTACLE_REACH, _DROP_REACH = 2.5, 1.5
+OBSTACLE_REACH, _DROP_REACH = 2.5, 1.5
 _TOO_NEAR, _TOO_FAR = 0.75, 1.25
 
 
@@ -21,11 +23,19 @@ def heights(truth: Frame, mount: Mount) -> Array:
 
 def near_pixels_found(depth: Array, truth: Array) -> Mask:
     """For each pixel that is truly within an obstacle's reach, whether it reads near enough to count."""
-    return (depth <= _TOO_FAR * truth)[truth <= _OBSTACLE_REACH]
+    return (depth <= _TOO_FAR * truth)[truth <= OBSTACLE_REACH]
 
 
-def beam_outcomes(scan: Scan, truth: Frame, mount: Mount, settings: Settings) -> dict[str, Mask]:
-    """For each figure, one outcome for each beam that counts towards it."""
+class TrueRanges(NamedTuple):
+    """What the sensor saw in each beam of a scan. Inf where it saw no such thing."""
+
+    anything: Array
+    off_floor: Array
+    obstacle: Array
+    drop_off: Array
+
+
+def true_ranges(scan: Scan, truth: Frame, mount: Mount, settings: Settings) -> TrueRanges:
     seen = truth.depth > 0
     plane = floor_plane(truth.camera, mount)
     forward, left = plane.forward[seen], plane.left[seen]
@@ -42,13 +52,18 @@ def beam_outcomes(scan: Scan, truth: Frame, mount: Mount, settings: Settings) ->
         np.minimum.at(least, beams[chosen], ranges[chosen])
         return least
 
-    def found(true_ranges: Array, reach: float) -> Mask:
-        return (scan.ranges <= _TOO_FAR * true_ranges)[true_ranges <= reach]
+    off_floor = (height > OFF_FLOOR) | (height < -settings.cliff_depth)
+    return TrueRanges(*map(nearest, (in_scan, off_floor, height > _TALL, height <= -_DEEP)))
 
-    anything = nearest((height > OFF_FLOOR) | (height < -settings.cliff_depth))
-    phantom = scan.ranges < _TOO_NEAR * np.minimum(anything, _OBSTACLE_REACH)
+
+def beam_outcomes(scan: Scan, truth: Frame, mount: Mount, settings: Settings) -> dict[str, Mask]:
+    """For each figure, one outcome for each beam that counts towards it."""
+    true = true_ranges(scan, truth, mount, settings)
+    phantom = scan.ranges < _TOO_NEAR * np.minimum(true.off_floor, OBSTACLE_REACH)
+    has_obstacle = true.obstacle <= OBSTACLE_REACH
     return {
-        "phantom_beams": phantom[np.isfinite(nearest(in_scan))],
-        "obstacle_beams_found": found(nearest(height > _TALL), _OBSTACLE_REACH),
-        "drop_off_beams_found": found(nearest(height <= -_DEEP), _DROP_REACH),
+        "phantom_beams": phantom[np.isfinite(true.anything)],
+        "obstacle_beams_found": (scan.ranges <= _TOO_FAR * true.obstacle)[has_obstacle],
+        "obstacle_beams_unknown": np.isnan(scan.ranges)[has_obstacle],
+        "drop_off_beams_found": (scan.ranges <= _TOO_FAR * true.drop_off)[true.drop_off <= _DROP_REACH],
     }
