@@ -115,7 +115,8 @@ def plain_boxes():
         shares.append(
             estimator.estimate(with_noise(image, 2), camera, mount).obstacles.marking[:, 2].min() / distance
         )
-    return f"{min(shares):.2f} to {max(shares):.2f} of the range, {np.sum(np.array(shares) < 0.8)} of 60 under 0.8"
+    too_near = sum(share < 0.8 for share in shares)
+    return f"{min(shares):.2f} to {max(shares):.2f} of the range, {too_near} of 60 under 0.8"
 
 
 def main(*sets):

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
-from half_on_cpu import half_session
+from fp16_on_cpu import fp16_session
 
 _OPTIONS = json.loads(os.environ.get("FAKE_TENSORRT", "{}"))
 __version__ = _OPTIONS.get("version", "11.0.0")
@@ -100,7 +100,7 @@ class _Engine:
 
     def __init__(self, fault, content):
         model = onnx.load_from_string(content)
-        self.fault, self.session, self.addresses = fault, half_session(model), {}
+        self.fault, self.session, self.addresses = fault, fp16_session(model), {}
         self.inputs, self.outputs = (
             [entry.name for entry in side] for side in (model.graph.input, model.graph.output)
         )

@@ -2,7 +2,7 @@
 
 import onnx
 import pytest
-from doubles.half_on_cpu import half_session
+from doubles.fp16_on_cpu import fp16_session
 from support import difference, run
 
 from depth_estimation_ros import Camera
@@ -52,9 +52,9 @@ def assert_builds(path, camera_size, precision, folder):
     assert (folder / "model.engine").stat().st_size > 0.8 * weights
 
 
-def assert_half_agrees(model, frames, quality="balanced"):
+def assert_fp16_agrees(model, frames, quality="balanced"):
     size = model.metadata.framing(frames[0].camera, quality).input_size
-    full, half = (half_session(engine_graph(model, size, fp16_body)) for fp16_body in (False, True))
+    full, half = (fp16_session(engine_graph(model, size, fp16_body)) for fp16_body in (False, True))
     for frame in frames:
         for mount in {None, frame.mount if "plane" in model.inputs else None}:
             inputs = model.feed(frame.image, model.metadata.framing(frame.camera, quality), mount)

@@ -91,7 +91,7 @@ def test_layers_that_int8_spoils_are_left_in_float(photo):
 @pytest.mark.slow
 def test_the_head_keeps_its_precision_when_the_body_is_in_bfloat16(photo):
     network = DepthEstimator(backend="openvino").network
-    depth = network(photo.image, network.model.metadata.framing(photo.camera, "fast"), None).depth
+    depth = network(photo.image, photo.camera, None, "fast").depth
     assert len(np.unique(depth)) > 0.9 * depth.size
 
 

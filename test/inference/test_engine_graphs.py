@@ -8,9 +8,9 @@ import zipfile
 
 import numpy as np
 import pytest
-from doubles.half_on_cpu import half_session
+from doubles.fp16_on_cpu import fp16_session
 from support import ROOT, difference, run
-from tensorrt_checks import assert_builds, assert_half_agrees
+from tensorrt_checks import assert_builds, assert_fp16_agrees
 
 from depth_estimation_ros import Camera, DepthEstimator, InputError
 from depth_estimation_ros.inference.backends import Request, has_gpu
@@ -33,13 +33,13 @@ def test_the_embedded_model_builds(camera_size, precision, tmp_path):
 @pytest.mark.slow
 def test_fp16_agrees_on_real_images(data):
     frames = [list_frames(data / name)[1].load() for name in ("nyu_test", "low_camera")]
-    assert_half_agrees(ModelFile.open(), frames)
+    assert_fp16_agrees(ModelFile.open(), frames)
 
 
 @pytest.mark.slow
 def test_fp16_passes_the_check_that_engines_face():
     request = Request(ModelFile.open(), (256, 192), Settings())
-    session = half_session(engine_graph(request.model, request.size, fp16_body=True))
+    session = fp16_session(engine_graph(request.model, request.size, fp16_body=True))
     names = request.model.outputs
     parity = Reference(request).compare(
         lambda inputs: dict(zip(names, session.run(names, inputs), strict=True))
@@ -57,7 +57,7 @@ def test_the_torch_module_in_fp16_agrees(photo):
     model = ModelFile.open()
     framing = model.metadata.framing(photo.camera, "fast")
     inputs = model.feed(photo.image, framing, photo.mount)
-    (expected,) = half_session(engine_graph(model, framing.input_size, False)).run(["depth"], inputs)
+    (expected,) = fp16_session(engine_graph(model, framing.input_size, False)).run(["depth"], inputs)
     depth = inference_network(model, "fp16")(**{name: torch.from_numpy(v) for name, v in inputs.items()})[0]
     assert depth.dtype == torch.float32
     assert 0 < difference(depth.numpy(), expected) < 0.003

@@ -166,4 +166,6 @@ def test_diagnostics_doubt_a_missing_or_wrong_mount(client, photo):
 
     assert client.status("unanchored", send)["level"] == DiagnosticStatus.WARN
     assert client.set(mount_height=0.4, mount_pitch=photo.mount.pitch).successful
-    assert client.status("disagrees with the mount", send)["level"] == DiagnosticStatus.WARN
+    client.status("disagrees with the mount", send)
+    client.stop_turns(True, send, within=3)
+    assert client.status("disagrees with the mount", send)["level"] == DiagnosticStatus.ERROR

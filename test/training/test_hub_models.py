@@ -6,10 +6,10 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from doubles.half_on_cpu import half_session
+from doubles.fp16_on_cpu import fp16_session
 from safetensors.torch import load_file, save_file
 from support import difference, run
-from tensorrt_checks import assert_builds, assert_half_agrees
+from tensorrt_checks import assert_builds, assert_fp16_agrees
 
 from depth_estimation_ros import DepthEstimator
 from depth_estimation_ros.inference.gpu.tensorrt_builder import engine_graph
@@ -52,7 +52,7 @@ def test_the_export_computes_what_transformers_does(small, photo, backend):
     expected = 1 / (1 / expected).reshape(56, 2, 77, 2).mean((1, 3))
     inputs = {"image": np.ascontiguousarray(image[None])}
     if backend == "graph for TensorRT":
-        (depth,) = half_session(engine_graph(model, (154, 112), fp16_body=False)).run(None, inputs)
+        (depth,) = fp16_session(engine_graph(model, (154, 112), fp16_body=False)).run(None, inputs)
     else:
         depth = DepthEstimator(model.path, backend=backend).network.runner((154, 112))(inputs)["depth"]
     assert expected.std() > 0.05 * expected.mean()
@@ -66,7 +66,7 @@ def test_it_builds_with_tensorrt(small, tmp_path):
 
 @pytest.mark.slow
 def test_half_precision_agrees(small, photo):
-    assert_half_agrees(ModelFile.open(small[1] / "small.onnx"), [photo], "fast")
+    assert_fp16_agrees(ModelFile.open(small[1] / "small.onnx"), [photo], "fast")
 
 
 @pytest.mark.slow

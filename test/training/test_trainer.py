@@ -117,7 +117,9 @@ def test_the_embedded_model_loads_back_for_fine_tuning(one_frame_set, photo, est
     framing = estimator.network.model.metadata.framing(photo.camera, "balanced")
     inputs = estimator.network.model.feed(photo.image, framing, photo.mount)
     depth = trainer.network(*map(torch.from_numpy, inputs.values()))[0].detach().numpy()[0]
-    assert difference(depth, estimator.network(photo.image, framing, photo.mount).depth) < 0.02
+    assert (
+        difference(depth, estimator.network(photo.image, photo.camera, photo.mount, "balanced").depth) < 0.02
+    )
     before = trainer.network.encoder.blocks[-1].expand.weight.clone()
     next(trainer.run())
     assert not torch.equal(before, trainer.network.encoder.blocks[-1].expand.weight)

@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from depth_estimation_ros.inference.runtime_imports import import_onnxruntime
 
 
-def half_session(model):
+def fp16_session(model):
     graph = model.graph
     for tensor in graph.initializer:
         if tensor.data_type == TensorProto.FLOAT16:
