@@ -62,8 +62,8 @@ class DepthEstimator:
     ) -> DepthFrame:
         """Depth for an RGB or grey uint8 image.
 
-        `anchors` are true points in the optical frame. With a `stamp` in seconds, their scale is held through
-        short gaps between them.
+        `anchors` are true points in the optical frame. Frames with a `stamp`, in seconds, form a sequence:
+        the anchors' scale is held through short gaps, and the mount is checked against the pictures.
         """
         return self.correct(self.predict(Observation(image, camera, mount, anchors, stamp)))
 

@@ -26,7 +26,8 @@ _MAX_SCALE = np.log(6.0)
 # under it, and the other ranges may push a surface away by no more than the second figure.
 _PASSED_UNDER, _MAX_PUSH = 0.2, 0.05
 
-# What remains after the common scale is a smooth table over column and log depth.
+# The error that remains after one common scale is fitted as a smooth table over column and log depth. The
+# table is stored as its values at a few knots, whose prior ties neighbours together.
 _COLUMN_KNOTS, _DEPTH_KNOTS = 7, 9
 _LOG_DEPTH_SPAN = (np.log(0.25), np.log(12.0))
 

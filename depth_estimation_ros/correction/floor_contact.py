@@ -18,13 +18,15 @@ from .surfaces import Surfaces
 
 # An upright pole is stood on each foot, and compared with the depth at these shares of its range.
 _POLE_HEIGHTS = np.array([0.03, 0.06, 0.1, 0.16, 0.24], np.float32)[:, None]
+# A ray's descent is how far it falls for a metre of depth. Feet nearer the horizon than this are ignored.
 _LEAST_DESCENT = 0.02
 # At this descent, the mount's own error makes a foot worth half as much.
 _HALF_TRUSTED_DESCENT = 0.06
 # Natural logarithms of ratios of depth. A larger difference is another object, or an overhang.
 _MOST_NEARER, _MOST_FARTHER = 0.3, 0.2
-_USUAL_OVERHANG = 0.03
-# A correction spreads over this much bearing and log depth, and needs feet this wide to count by half.
+_USUAL_OVERHANG = 0.03  # furniture tends to stand out a little from its feet
+# Corrections are gathered on a grid of bearing and log depth, and each spreads over the two reaches. It is
+# applied by half if its feet together span _HALF_TRUSTED_WIDTH, in radians.
 _CELL = 0.1
 _BEARING_REACH, _DEPTH_REACH = 0.1, 0.2
 _HALF_TRUSTED_WIDTH = 0.04
@@ -69,7 +71,7 @@ def stand_on_floor(surfaces: Surfaces, observation: Observation) -> Surfaces:
     mean_range = _gathered(cells, weights * ranges, shape) / np.maximum(support, np.float32(1e-9))
     foot_ranges = _at(mean_range * (support > _LEAST_WIDTH), cell_x, cell_y)
     limit = np.float32(_MAX_CHANGE_OF_HEIGHT) * clearance
-    # Farther is also lower, and must not take a low obstacle under the height at which it marks.
+    # A low thing's own foot is hardly below it, so the feet of others say little of how far it is.
     correction = correction.clip(-limit, limit * np.minimum(clearance / _LOW_CLEARANCE, 1))
     return replace(surfaces, depth=depth * np.exp(correction), foot_ranges=foot_ranges)
 

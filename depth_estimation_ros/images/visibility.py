@@ -1,4 +1,4 @@
-"""What a camera cannot see: its own robot, or anything at all."""
+"""The pixels that cannot show the scene, and the test for a picture that shows nothing at all."""
 
 from pathlib import Path
 

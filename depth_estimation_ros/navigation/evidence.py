@@ -10,8 +10,9 @@ from .scan import Beams
 
 # A reading this near is reported even from a doubtful picture: it claims next to no free space.
 _ALWAYS_REPORTED = 0.5
-# The robot's own bumper at the foot of the picture only makes the blind zone in front of it a little longer.
-_BUMPER_METRES, _BUMPER_SHARE = 0.3, 0.5
+# The robot's own bumper at the foot of the picture only makes the blind zone in front of it a little longer:
+# by this many metres, or, if it runs across the picture as a crop would, by up to this factor.
+_BUMPER_METRES, _BUMPER_FACTOR = 0.3, 1.5
 # The robot can see if it knows this share of the beams that it could know, and that share of all.
 _KNOWN_OF_UNMASKED, _KNOWN_OF_ALL = 0.5, 0.1
 
@@ -66,6 +67,9 @@ def _masked_from(beams: Beams, masked: Mask) -> Array:
     if not masked.any():
         return np.full(len(beams.floor_begins), np.inf, np.float32)
     first_visible = beams.nearest(beams.floor_ranges, ~masked)
-    longest_blind_zone = beams.floor_begins + np.maximum(_BUMPER_METRES, _BUMPER_SHARE * beams.floor_begins)
+    usual_factor = min(
+        1.05 * float(np.median(first_visible / beams.floor_begins.clip(1e-3, 1e9))), _BUMPER_FACTOR
+    )
+    longest_blind_zone = np.maximum(beams.floor_begins + _BUMPER_METRES, usual_factor * beams.floor_begins)
     blind_zone = beams.at_pixels(np.minimum(first_visible, longest_blind_zone))
     return beams.nearest(beams.floor_ranges, masked & (beams.floor_ranges > blind_zone))

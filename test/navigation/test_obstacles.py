@@ -96,6 +96,14 @@ def test_what_shows_past_a_mask_is_no_reading_and_clears_nothing_behind_it(rows)
     assert hidden.why_blind == ""
 
 
+def test_on_a_tall_robot_a_band_is_a_bumper_but_a_patch_may_hide_a_box():
+    def masked(columns):
+        return ahead(look(Mount(1.2), boards=[(4, 99, 0, 2)], unknown=(np.s_[104:], columns)).scan)
+
+    assert masked(np.s_[:]) == pytest.approx(4, rel=0.02)
+    assert np.isnan(masked(np.s_[60:100])).all()
+
+
 def test_a_mask_that_hides_all_the_floor_is_no_sight():
     assert "self_mask" in look(boards=[(3, 99, 0, 2)], unknown=np.s_[45:]).why_blind
 
