@@ -19,7 +19,9 @@ _MIN_NEIGHBOURS = 3
 # Too far is the worse error, so an obstacle marks this many deviations nearer than its depth, up to a limit.
 _CAUTION, _MAX_CAUTION = 0.7, 0.14
 # Caution takes no mark nearer than this share of the range at which its object stands on the floor.
-_LEAST_SHARE_OF_FOOT_RANGE = 0.84
+_LEAST_SHARE_OF_FOOT_RANGE = 0.83
+# What is nearer than this share overhangs its foot, or is another thing, and keeps its caution.
+_OVERHANG = 0.81
 
 
 class Obstacles:
@@ -107,8 +109,9 @@ def _cautious_depth(surfaces: Surfaces, plane: FloorPlane) -> DepthMap:
     nearer = depth * (1 - np.minimum(_CAUTION * surfaces.spread, _MAX_CAUTION))
     if surfaces.foot_ranges is None:
         return nearer
-    by_foot = _LEAST_SHARE_OF_FOOT_RANGE * surfaces.foot_ranges / np.maximum(plane.outward, 1e-6)
-    return np.maximum(nearer, np.minimum(depth, by_foot))
+    foot_depth = surfaces.foot_ranges / np.maximum(plane.outward, 1e-6)
+    least = np.minimum(depth, _LEAST_SHARE_OF_FOOT_RANGE * foot_depth)
+    return np.where(depth > _OVERHANG * foot_depth, np.maximum(nearer, least), nearer)
 
 
 def _without_strays(mask: Mask) -> Mask:
