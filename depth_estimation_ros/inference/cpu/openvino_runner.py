@@ -1,5 +1,6 @@
 """OpenVINO, the fastest runtime on x86-64."""
 
+import threading
 from typing import Any
 
 import onnx
@@ -10,11 +11,15 @@ from ..graphs.static import static_graph
 from ..runtime_imports import import_openvino
 from .int8 import int8_plan
 
+# OpenVINO's bindings set up numpy during a process's first inference, and let go of the GIL meanwhile. A
+# second thread that starts its own first inference just then deadlocks with it.
+_ONE_FIRST_CALL_AT_A_TIME = threading.Lock()
+
 
 class CpuRunner:
     def __init__(self, request: Request) -> None:
         self._core, self._threads = import_openvino().Core(), request.threads
-        self._outputs = request.model.outputs
+        self._outputs, self._has_run = request.model.outputs, False
         plan = int8_plan(request, ("MatMul", "Conv"))
         graph = static_graph(request.model.graph(), request.size, plan)
         self.description = f"openvino {plan.precision}"
@@ -51,6 +56,14 @@ class CpuRunner:
         return request, [entry.name for entry in graph.graph.input if entry.name not in bound]
 
     def __call__(self, inputs: Tensors) -> Tensors:
+        if self._has_run:
+            return self._infer(inputs)
+        with _ONE_FIRST_CALL_AT_A_TIME:
+            outputs = self._infer(inputs)
+        self._has_run = True
+        return outputs
+
+    def _infer(self, inputs: Tensors) -> Tensors:
         for request, names in self._stages:
             results = request.infer({name: inputs[name] for name in names}, share_outputs=True)
         return {name: values.copy() for name, values in zip(self._outputs, results.to_tuple(), strict=True)}
