@@ -16,10 +16,10 @@ from depth_estimation_ros.inference.model_file import EMBEDDED, ModelFile
 from depth_estimation_ros.inference.runtime_imports import import_onnxruntime
 
 
-@pytest.mark.parametrize("seven_bits", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("without_vnni", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("backend", ["openvino", "onnxruntime"])
-def test_int8_agrees_with_the_file_in_float(photo, backend, seven_bits, monkeypatch):
-    if seven_bits:
+def test_int8_agrees_with_the_file_in_float(photo, backend, without_vnni, monkeypatch):
+    if without_vnni:
         monkeypatch.setattr(int8, "_products_may_saturate", lambda: True)
     network = DepthEstimator(backend=backend).network
     framing = network.model.metadata.framing(photo.camera, "balanced")

@@ -9,7 +9,7 @@ from ..graphs.static import Int8Plan
 
 def int8_plan(request: Request, operators: tuple[str, ...]) -> Int8Plan:
     ranges = {} if request.settings.precision == "fp32" else request.model.metadata.activation_ranges
-    return Int8Plan(ranges, operators, seven_bit_weights=_products_may_saturate())
+    return Int8Plan(ranges, operators, limits_pairs=_products_may_saturate())
 
 
 def _products_may_saturate() -> bool:

@@ -11,6 +11,8 @@ from ...arrays import Array
 
 # Smaller layers stay in float32: they take little time, and are the most sensitive to rounding.
 MIN_LARGE_WEIGHTS = 4000
+# Times the largest activation, 255, this still fits in 16 bits.
+MAX_PAIR_SUM = 128
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Int8Plan:
     activation_ranges: Mapping[str, tuple[float, float]]
     operators: Collection[str]
     # Without VNNI, x86 adds pairs of products in 16 bits, which full-range weights overflow.
-    seven_bit_weights: bool = False
+    limits_pairs: bool = False
 
     @property
     def precision(self) -> str:
@@ -44,7 +46,7 @@ def static_graph(
         in_int8 = node.op_type in plan.operators and node.input[0] in plan.activation_ranges
         for position, name in enumerate(node.input):
             if name in weights:
-                nodes += _weight_nodes(name, weights[name], in_int8, plan.seven_bit_weights, added)
+                nodes += _weight_nodes(name, weights[name], in_int8, plan.limits_pairs, added)
             elif in_int8 and position == 0:
                 node.input[position] = f"{name}.rounded"
                 nodes += _rounding_nodes(name, plan.activation_ranges[name], added)
@@ -65,8 +67,25 @@ class Weight:
     axis: int
 
     def as_float(self) -> Array:
-        shape = [-1 if axis == self.axis else 1 for axis in range(self.counts.ndim)]
-        return self.counts * self.scales.reshape(shape)
+        return self.counts * self._per_slice(self.scales)
+
+    def with_limited_pairs(self) -> "Weight":
+        """Coarsen each slice just enough that no two weights of a pair add up to over `MAX_PAIR_SUM`.
+
+        The kernels take input channels four at a time, and pair the first two and the last two. Few pairs
+        hold two large weights, so this rounds far less than halving every weight would.
+        """
+        counts = np.moveaxis(self.counts, (self.axis, 1 - self.axis), (0, 1)).astype(np.int16)
+        # With another number of channels a kernel may pair any two weights.
+        partners = counts[:, np.arange(counts.shape[1]) ^ 1] if counts.shape[1] % 4 == 0 else counts
+        peaks = np.abs(counts + partners).reshape(len(counts), -1).max(axis=1)
+        # Rounding can add one to a pair's sum.
+        steps = np.where(peaks > MAX_PAIR_SUM, peaks / (MAX_PAIR_SUM - 1), 1).astype(np.float32)
+        rounded = np.rint(self.counts / self._per_slice(steps)).astype(np.int8)
+        return Weight(rounded, self.scales * steps, self.axis)
+
+    def _per_slice(self, values: Array) -> Array:
+        return values.reshape([-1 if axis == self.axis else 1 for axis in range(self.counts.ndim)])
 
 
 def stored_weights(graph: onnx.GraphProto) -> dict[str, Weight]:
@@ -84,19 +103,18 @@ def stored_weights(graph: onnx.GraphProto) -> dict[str, Weight]:
 
 
 def _weight_nodes(
-    name: str, weight: Weight, in_int8: bool, seven_bits: bool, added: dict[str, Array]
+    name: str, weight: Weight, in_int8: bool, limits_pairs: bool, added: dict[str, Array]
 ) -> list[onnx.NodeProto]:
     """The nodes that provide a weight. The constants that it needs are put in `added`."""
     if not in_int8:
         added[name] = weight.as_float()
         return []
-    counts, scales = weight.counts, weight.scales
-    if seven_bits:
-        counts, scales = np.rint(counts * np.float32(0.5)).astype(np.int8), scales * np.float32(2)
+    if limits_pairs:
+        weight = weight.with_limited_pairs()
     parts = {
-        f"{name}.counts": counts,
-        f"{name}.scales": scales,
-        f"{name}.zero": np.zeros(len(scales), np.int8),
+        f"{name}.counts": weight.counts,
+        f"{name}.scales": weight.scales,
+        f"{name}.zero": np.zeros(len(weight.scales), np.int8),
     }
     added.update(parts)
     return [helper.make_node("DequantizeLinear", list(parts), [name], axis=weight.axis)]
