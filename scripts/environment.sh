@@ -22,6 +22,12 @@ prepare() {
     [[ $(uname -sm) == "Linux x86_64" ]] || fail "ROS's wheels are for x86-64 Linux only. Source a ROS 2 installation."
     extras+=,opencv
   fi
+  if [[ $(uname -m) == aarch64 ]]; then
+    # Embree has no wheel for Linux on ARM, so the renderer's tests skip there.
+    extras=${extras/,render/}
+    # A robot with ARM does not get OpenVINO by default, but the tests cover it as the fallback.
+    [[ ,$extras, != *,test,* ]] || pins+=(openvino)
+  fi
   if [[ -f $venv/ros && $(<"$venv/ros") != "$ros" ]]; then
     fail "$venv was made for ROS from '$(<"$venv/ros")', and this shell has '$ros'. Delete it, or use the same shell set-up."
   fi
