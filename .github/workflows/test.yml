@@ -22,11 +22,13 @@ jobs:
       - run: scripts/test.sh test/test_project.py
 
   suite:
+    name: ${{ matrix.distro }} on ${{ matrix.architecture }}
     strategy:
       fail-fast: false
       matrix:
         distro: [humble, jazzy]
-    runs-on: ubuntu-24.04
+        architecture: [amd64, arm64]
+    runs-on: ${{ matrix.architecture == 'arm64' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
     timeout-minutes: 45
     container:
       image: ros:${{ matrix.distro }}
