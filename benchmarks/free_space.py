@@ -58,7 +58,8 @@ def beams(frames, spoil=lambda image: image, anchors=lambda frame: None):
         with contextlib.suppress(InputError):
             result = estimator.estimate(spoil(frame.image), frame.camera, frame.mount, anchors(frame))
             ranges, stops = result.obstacles.scan.ranges, bool(result.why_blind)
-        shares = (ranges / true)[true <= OBSTACLE_REACH]
+        near = true <= OBSTACLE_REACH
+        shares = ranges[near] / true[near]
         counts.update(beams=len(shares), unknown=np.isnan(shares).sum(), stops=stops)
         counts.update({"over 1.25": (shares > 1.25).sum(), "over 1.5": (shares > 1.5).sum()})
     shown = (f"{name} {counts[name] / counts['beams']:.1%}" for name in ("over 1.25", "over 1.5", "unknown"))

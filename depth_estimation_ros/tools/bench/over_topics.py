@@ -64,10 +64,12 @@ def _latency_ms(client: Client, footage: Footage, topics: Sequence[str] = _TOPIC
     return one_at_a_time(client, footage.play(), footage.camera, topics).median_ms
 
 
-def _paced(client: Client, footage: Footage, hz: int, prefix: str) -> Figures:
+def _paced(
+    client: Client, footage: Footage, hz: int, prefix: str, topics: Sequence[str] = _TOPICS
+) -> Figures:
     """Send frames at a fixed rate, as a camera does, whether or not the node keeps up."""
     frames = footage.play(min(footage.length * hz // 30, _MAX_PACED_FRAMES))
-    stream = at_rate(client, frames, footage.camera, _TOPICS, hz)
+    stream = at_rate(client, frames, footage.camera, topics, hz)
     yield from ((f"{prefix}_{hz}hz_{name}", value) for name, value in asdict(stream).items())
 
 
@@ -117,6 +119,7 @@ def _outputs(footage: Footage, settings: Settings) -> Figures:
             client.exchange(lambda: client.send_frame(footage.images[0], footage.camera)[0], topics)
             yield f"topics_with_{name}_ms", _latency_ms(client, footage, topics)
         yield "around_network_with_all_outputs_ms", float(client.next_diagnostics()["around_network_ms"])
+        yield from _paced(client, footage, 30, "all_outputs", everything)
 
 
 def _encodings(footage: Footage, settings: Settings) -> Figures:
