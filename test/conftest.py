@@ -1,4 +1,6 @@
+import ctypes
 import os
+import platform
 from pathlib import Path
 
 import cv2
@@ -79,6 +81,14 @@ def client(ros):
 
     with Driver() as driver:
         yield driver
+
+
+@pytest.fixture(autouse=True)
+def default_arithmetic():
+    """ONNX Runtime leaves its thread flushing tiny floats to zero, and Hypothesis then refuses to run."""
+    if platform.libc_ver()[0] == "glibc":
+        default_environment = ctypes.c_void_p(-1)  # FE_DFL_ENV
+        ctypes.CDLL("libm.so.6").fesetenv(default_environment)
 
 
 @pytest.fixture(autouse=True)

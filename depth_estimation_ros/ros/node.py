@@ -1,5 +1,6 @@
 """The lifecycle node. It only wires the parts together."""
 
+import gc
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -72,6 +73,8 @@ class MonoDepthNode(LifecycleNode):
         if self._configured:
             self._configured[1].destroy()
             self._configured = None
+            # The pipeline and its callbacks refer to each other, which would keep the network in memory.
+            gc.collect()
         return SUCCESS
 
     on_shutdown = on_error = on_cleanup

@@ -147,7 +147,7 @@ def test_transitions_under_a_running_camera_leak_no_threads(client, photo):
         for step in steps:
             assert client.transition(getattr(Transition, f"TRANSITION_{step}"))
     assert client.answer(photo.image, photo.camera)
-    assert threads[-1] <= threads[1]
+    assert max(threads) == threads[0]
     assert client.stop_node() == 0
     assert "Traceback" not in client.log
 
