@@ -138,7 +138,8 @@ class DepthFrame:
                 "output must also have seen the floor, or be given anchors."
             )
         masked, verdict = self.prediction.visibility.unknown_at(self.surfaces.camera.size), self.mount_verdict
-        doubts = Doubts(masked, self.prediction.legibility, verdict.problem * verdict.is_contradicted)
+        mount_problem = verdict.problem if verdict.is_contradicted else ""
+        doubts = Doubts(masked, self.prediction.legibility, mount_problem)
         flying = self._flying_pixels if self._settings.filter_edges else np.zeros_like(masked)
         return Obstacles(self.surfaces, flying, doubts, self._settings, self.max_range)
 

@@ -77,7 +77,8 @@ class Placement:
     @property
     def optical_frame(self) -> str:
         """The frame of the outputs: the image's if that is the camera's optical frame, or else a child."""
-        return self.header.frame_id + OPTICAL_SUFFIX * bool(self.in_body_frame or self.stereo_offset)
+        suffix = OPTICAL_SUFFIX if self.in_body_frame or self.stereo_offset else ""
+        return self.header.frame_id + suffix
 
     @property
     def named_from_optical(self) -> Rigid:

@@ -31,7 +31,9 @@ class MountVerdict:
     @property
     def problem(self) -> str:
         """For the user. Empty if the mount is not in doubt."""
-        return self.is_doubted * (
+        if not self.is_doubted:
+            return ""
+        return (
             f"The picture disagrees with the mount ({self.description}). Check its height in metres, and its "
             "pitch and roll in radians."
         )

@@ -1,7 +1,5 @@
 """Scale from the mount, for models that ignore the lens and mark no floor."""
 
-from functools import partial
-
 import numpy as np
 from exact_scenes import observed, surfaces_of
 from hypothesis import given
@@ -12,7 +10,6 @@ from depth_estimation_ros import Camera, Mount
 from depth_estimation_ros.recordings.datasets import list_frames
 from depth_estimation_ros.sequence_state import SequenceState
 
-floats = partial(st.floats, allow_subnormal=False)
 CAMERA = Camera.from_fov(160, 120, 70)
 
 
@@ -32,7 +29,7 @@ def corrected(depth, mount, state=None, stamp=None, camera=CAMERA):
     return surfaces.depth, surfaces.floor, surfaces.is_scaled
 
 
-@given(floats(0.1, 1.3), floats(0.1, 1.5), floats(-0.3, 0.3), floats(0.45, 8))
+@given(st.floats(0.1, 1.3), st.floats(0.1, 1.5), st.floats(-0.3, 0.3), st.floats(0.45, 8))
 def test_any_scale_is_undone(height, pitch, roll, error):
     mount = Mount(height, pitch, roll)
     depth, floor, is_scaled = corrected(room(mount) * np.float32(error), mount)
@@ -41,7 +38,7 @@ def test_any_scale_is_undone(height, pitch, roll, error):
     assert difference(depth, room(mount)) < 0.01
 
 
-@given(floats(0.3, 0.8), floats(-0.6, 0.5))
+@given(st.floats(0.3, 0.8), st.floats(-0.6, 0.5))
 def test_a_table_beside_the_floor_never_makes_things_farther(top, edge):
     mount = Mount(1.3, 0.7)
     truth = room(mount, table=(top, edge))

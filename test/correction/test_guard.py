@@ -1,7 +1,5 @@
 """No correction erases a hazard. Depth is exact, so that a failure here is not the network's."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from exact_scenes import corrected_frame, floor_with_boards
@@ -12,7 +10,6 @@ from depth_estimation_ros import Camera, Mount
 from depth_estimation_ros.geometry.floor_plane import FloorPlane
 from depth_estimation_ros.geometry.projection import depth_points
 
-floats = partial(st.floats, allow_subnormal=False)
 CAMERA = Camera.from_fov(160, 120, 70)
 WALL = (4, 99, -9, 9)
 
@@ -22,7 +19,7 @@ def ahead(frame):
     return scan.ranges[np.abs(scan.angles) < 0.02]
 
 
-@given(floats(0.15, 1.4), floats(0, 0.7), floats(-3.1, 3.1), floats(0.4, 3), st.integers(0, 9999))
+@given(st.floats(0.15, 1.4), st.floats(0, 0.7), st.floats(-3.1, 3.1), st.floats(0.4, 3), st.integers(0, 9999))
 def test_a_hazard_before_the_corrections_is_one_after_them(height, pitch, roll, anchor_scale, seed):
     rng, mount = np.random.default_rng(seed), Mount(height, pitch, roll)
     boards = [(rng.uniform(0.5, 3), rng.uniform(0.02, 0.5), 0, rng.uniform(0.06, 0.8)) for _ in range(2)]

@@ -16,7 +16,7 @@ from depth_estimation_ros.geometry.calibration import Calibration
 from depth_estimation_ros.images.rectifier import Rectifier
 from depth_estimation_ros.inference.network_inputs import Framing
 
-ORDINARY = st.floats(-2000, 2000, width=32, allow_subnormal=False)
+ORDINARY = st.floats(-2000, 2000, width=32)
 ODD = st.sampled_from([0.0, 1.0, -1.0, 1e-40, 1e-300, 1e30, 1e300, math.inf, math.nan]) | ORDINARY
 
 
