@@ -33,7 +33,7 @@ def test_int8_agrees_with_the_file_in_float(photo, backend, without_vnni, monkey
 
 
 def test_auto_falls_back_and_a_named_back_end_does_not(photo, monkeypatch):
-    monkeypatch.setattr(openvino_runner, "import_openvino", lambda: 1 / 0)
+    monkeypatch.setattr(openvino_runner, "shared_core", lambda: 1 / 0)
     automatic = DepthEstimator()
     automatic.estimate(photo.image, photo.camera)
     assert automatic.network.description.startswith("onnxruntime")

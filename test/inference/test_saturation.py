@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from depth_estimation_ros.inference.cpu.openvino_runner import shared_core
 from depth_estimation_ros.inference.graphs.static import Int8Plan, Weight, static_graph
-from depth_estimation_ros.inference.runtime_imports import import_onnxruntime, import_openvino
+from depth_estimation_ros.inference.runtime_imports import import_onnxruntime
 
 SIDE = 16
 
@@ -79,7 +80,7 @@ def test_the_runtimes_do_not_saturate_on_the_largest_activations(backend, shape)
     graph = static_graph(model, (SIDE, SIDE), plan).SerializeToString()
     feed = {"image": np.ones((1, SIDE, SIDE, shape[1]), np.float32)}
     if backend == "openvino":
-        core = import_openvino().Core()
+        core = shared_core()
         sums = core.compile_model(core.read_model(graph), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(feed)[0]
     else:
         (sums,) = import_onnxruntime().InferenceSession(graph).run(None, feed)

@@ -1,6 +1,7 @@
 """OpenVINO, the fastest runtime on x86-64."""
 
 import threading
+from functools import cache
 from typing import Any
 
 import onnx
@@ -18,7 +19,7 @@ _ONE_FIRST_CALL_AT_A_TIME = threading.Lock()
 
 class CpuRunner:
     def __init__(self, request: Request) -> None:
-        self._core, self._threads = import_openvino().Core(), request.threads
+        self._core, self._threads = shared_core(), request.threads
         self._outputs, self._has_run = request.model.outputs, False
         plan = int8_plan(request, ("MatMul", "Conv"))
         graph = static_graph(request.model.graph(), request.size, plan)
@@ -67,6 +68,16 @@ class CpuRunner:
         for request, names in self._stages:
             results = request.infer({name: inputs[name] for name in names}, share_outputs=True)
         return {name: values.copy() for name, values in zip(self._outputs, results.to_tuple(), strict=True)}
+
+
+@cache
+def shared_core() -> Any:
+    """Kept for the life of the process.
+
+    Each core installs a stack for signal handlers, and puts the previous one back when it is freed. Freed in
+    the wrong order, cores leave a stack in freed memory, and the next signal, such as Ctrl-C, can crash.
+    """
+    return import_openvino().Core()
 
 
 def _has_bfloat16(core: Any) -> bool:
