@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option(
     "--mounted", is_flag=True, help="Give the model each frame's mount. Frames with none are left out."
 )
+@click.option("--motion", is_flag=True, help="Play the frames in order, with their poses, as a robot would.")
 @click.option("--crop", type=click.Choice(["eigen"]), help="Score only the usual crop of NYU.")
 @click.option("--pitch-error", type=float, default=0.0, metavar="DEG", help="Make the mount wrong by this.")
 @click.option("--simulated-lidar", is_flag=True, help="Anchor on one row of true depth, with 20 % outliers.")
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 def evaluate(
     data: Path,
     mounted: bool,
+    motion: bool,
     crop: str | None,
     pitch_error: float,
     simulated_lidar: bool,
@@ -57,7 +59,7 @@ def evaluate(
     if page and page.suffix.lower() != ".html":
         raise click.UsageError("--report must end in .html.")
     settings = Settings.picked_from(options)
-    protocol = Protocol(mounted, bool(crop), pitch_error, simulated_lidar)
+    protocol = Protocol(mounted, bool(crop), pitch_error, simulated_lidar, motion)
     report, analysis = Report(), None
     with _open_frames(data, options) as (total, frames), progress_bar() as bar:
         pool = EstimatorPool(settings, total)

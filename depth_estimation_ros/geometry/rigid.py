@@ -22,6 +22,17 @@ class Rigid(NamedTuple):
         return cls(np.eye(3) + 2 * w * cross + 2 * cross @ cross, np.array(translation))
 
     @classmethod
+    def from_pose(cls, *numbers: float) -> "Rigid":
+        """From x, y, z, qx, qy, qz and qw, as a file or a message gives them."""
+        if not np.isfinite(numbers).all() or abs(np.linalg.norm(numbers[3:]) - 1) > 0.05:
+            raise InputError("A pose needs a finite x, y and z, and a qx, qy, qz and qw whose length is 1.")
+        return cls.from_quaternion(numbers[3:], numbers[:3])
+
+    @classmethod
+    def from_matrix(cls, matrix: Array) -> "Rigid":
+        return cls(matrix[:3, :3], matrix[:3, 3])
+
+    @classmethod
     def optical_from_floor(cls, mount: Mount) -> "Rigid":
         """The floor frame is the point under the camera, with x forward and z up."""
         return cls(mount.floor_from_optical.T, mount.down * mount.height)
@@ -62,6 +73,13 @@ class Rigid(NamedTuple):
 
     def inverse(self) -> "Rigid":
         return Rigid(self.rotation.T, -self.rotation.T @ self.translation)
+
+    def towards(self, other: "Rigid", share: float) -> "Rigid":
+        """The pose that lies this share of the way to `other`."""
+        start, end = self.quaternion, other.quaternion
+        end = end if start @ end >= 0 else -end  # q and -q are one turn
+        position = self.translation + share * (other.translation - self.translation)
+        return Rigid.from_quaternion(tuple(start + share * (end - start)), tuple(position))
 
 
 IDENTITY = Rigid(np.eye(3), np.zeros(3))

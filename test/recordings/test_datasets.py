@@ -48,6 +48,40 @@ def test_mistakes_name_their_place(tmp_path, old, new, reason):
         listed(tmp_path, CLEAN.replace(old, new))
 
 
+POSED = """image,depth,fx,fy,cx,cy,stamp,x,y,z,qx,qy,qz,qw
+rgb.png,depth.png,130,130,80,60,7.5,1,2,3,0,0,0.7071,0.7071
+rgb.png,depth.png,130,130,80,60,7.6,,,,,,,
+"""
+
+
+def test_a_list_gives_stamps_and_poses(one_frame_set, tmp_path):
+    for name in ("rgb.png", "depth.png"):
+        (tmp_path / name).symlink_to(one_frame_set / name)
+    posed, lost = (stored.load().observation() for stored in listed(tmp_path, POSED))
+    assert (posed.stamp, lost.stamp, lost.pose) == (7.5, 7.6, None)
+    assert np.allclose(posed.pose @ (1, 0, 0, 1), (1, 3, 3, 1))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [("7.5", "", "stamp is ''"), ("7.6", "nan", "line 3: stamp"), ("0.7071,0.7071", "90,1", "length is 1")],
+)
+def test_a_bad_pose_is_refused(tmp_path, old, new, reason):
+    with pytest.raises(InputError, match=reason):
+        listed(tmp_path, POSED.replace(old, new))
+
+
+def test_tum_poses_are_interpolated_but_not_across_a_gap(tmp_path):
+    for name in ("rgb", "depth"):
+        (tmp_path / f"{name}.txt").write_text("".join(f"{at} {name}/{at}.png\n" for at in (1.025, 1.5, 2.01)))
+    (tmp_path / "groundtruth.txt").write_text(
+        "# poses\n1 0 0 0 0 0 0 1\n1.1 4 0 0 0 0 0 -1\n1.5 0 0 0 0 0 0 0\n2 9 0 0 0 0 0 1\n"
+    )
+    between, lost, last = (stored.pose for stored in list_frames(tmp_path))
+    assert between == pytest.approx((1, 0, 0, 0, 0, 0, 1))
+    assert (lost, last[0]) == (None, 9)
+
+
 def test_the_tum_layout(data):
     frames = list_frames(data / "tum_fr1_rpy")
     frame = frames[0].load()

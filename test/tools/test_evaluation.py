@@ -74,3 +74,13 @@ def test_the_report_shows_ranges_bins_and_the_worst_frames_as_text(one_frame_set
     assert f"&lt;img src=x onerror=alert(1)&gt;.png: AbsRel {figures['abs_rel']:.3f}" in page
     assert page.count("<img") == 2
     assert "2-3m" in page
+
+
+def test_motion_needs_poses(one_frame_set, tmp_path):
+    header, row = (one_frame_set / "frames.csv").read_text().splitlines()[:2]
+    row = row.replace("rgb.png,", f"{one_frame_set}/rgb.png,{one_frame_set}/")
+    (tmp_path / "frames.csv").write_text(f"{header}\n{row}\n")
+    assert "No frame has a pose" in run("evaluate", "--data", tmp_path, "--motion").stderr
+    alone = evaluate(tmp_path)
+    (tmp_path / "frames.csv").write_text(f"{header},stamp,x,y,z,qx,qy,qz,qw\n{row},1,0,0,0,0,0,0,1\n")
+    assert evaluate(tmp_path, "--motion") == alone

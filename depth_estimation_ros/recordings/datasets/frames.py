@@ -7,11 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from ...arrays import DepthMap, Pixels
+from ...arrays import Array, DepthMap, Pixels
 from ...errors import InputError
 from ...geometry.calibration_checks import check_centre
 from ...geometry.camera import Camera
 from ...geometry.mount import Mount
+from ...geometry.rigid import Rigid
 from ...images.files import read_depth_png, read_image
 from ...observation import Observation
 
@@ -27,10 +28,11 @@ class Frame:
     camera: Camera
     mount: Mount | None
     stamp: float | None = None
+    pose: Array | None = None  # as in `Observation`
 
     def observation(self) -> Observation:
         """What the estimator is given for this frame, which is everything but the true depth."""
-        return Observation(self.image, self.camera, self.mount, stamp=self.stamp)
+        return Observation(self.image, self.camera, self.mount, stamp=self.stamp, pose=self.pose)
 
 
 class StoredFrame(Protocol):
@@ -56,6 +58,7 @@ class FrameFiles:
     metres_per_count: float = 0.001
     stamp: float | None = None
     cropped: bool = False  # the principal point is truly far from the centre
+    pose: tuple[float, ...] | None = None  # x, y, z, qx, qy, qz, qw
 
     @property
     def scene(self) -> str:
@@ -68,7 +71,9 @@ class FrameFiles:
         if depth.shape != image.shape[:2]:
             raise InputError(f"{depth_path} and {image_path} differ in size. Register depth to the image.")
         try:
-            return Frame(image, depth, self._camera(image.shape[1], image.shape[0]), self.mount, self.stamp)
+            camera = self._camera(image.shape[1], image.shape[0])
+            pose = Rigid.from_pose(*self.pose).matrix if self.pose else None
+            return Frame(image, depth, camera, self.mount, self.stamp, pose)
         except InputError as error:
             raise InputError(f"{image_path}: {error}") from None
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,12 +11,15 @@ from pathlib import Path
 from ...errors import InputError
 from ...files import read_lines, write_bytes
 from ...geometry.mount import Mount
+from ...geometry.rigid import Rigid
 from .frames import MAX_LIST_BYTES, FrameFiles
 
 _INTRINSICS = ("fx", "fy", "cx", "cy")
 _REQUIRED = ("image", "depth", *_INTRINSICS)
 _MOUNT = ("mount_height", "mount_pitch", "mount_roll")
 _COLUMNS = (*_REQUIRED, *_MOUNT)
+_POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_MOTION = ("stamp", *_POSE)
 
 
 def list_csv(path: Path) -> Iterator[FrameFiles]:
@@ -46,7 +50,7 @@ def _find_header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]
         for delimiter in ",;\t|":
             columns = _column_names(line.split(delimiter))
             if set(_REQUIRED) <= set(columns):
-                for name in _COLUMNS:
+                for name in (*_COLUMNS, *_MOTION):
                     if columns.count(name) > 1:
                         raise InputError(f"{path} has two columns named {name}. Remove one.")
                 return index, delimiter, columns
@@ -69,12 +73,26 @@ def _parse_row(row: dict[str, str], folder: Path, delimiter: str) -> FrameFiles:
 
     mount = Mount(*map(number, _MOUNT)) if any(row.get(column) for column in _MOUNT) else None
     intrinsics, cropped = tuple(map(number, _INTRINSICS)), row.get("cropped", "").lower() in ("true", "1")
-    return FrameFiles(folder, file("image"), file("depth"), intrinsics, mount, cropped=cropped)
+    # A list may use a column named x or y for its own ends, so only a quaternion makes a pose.
+    pose = tuple(map(number, _POSE)) if any(row.get(column) for column in _POSE[3:]) else None
+    stamp = number("stamp") if pose or row.get("stamp") else None
+    if stamp is not None and not math.isfinite(stamp):
+        raise InputError(f"stamp is '{row['stamp']}'. Give the image's time in seconds.")
+    if pose:
+        Rigid.from_pose(*pose)  # refused here, where the line is known
+    image, depth = file("image"), file("depth")
+    return FrameFiles(folder, image, depth, intrinsics, mount, stamp=stamp, cropped=cropped, pose=pose)
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]], cropped: bool = False) -> None:
-    """Pass `cropped` for cameras that have been checked already, and that may have a region of interest."""
-    table = [("cropped", *_COLUMNS), *(("true", *row) for row in rows)] if cropped else [_COLUMNS, *rows]
+def write_csv(
+    path: Path, rows: Iterable[Sequence[object]], cropped: bool = False, poses: bool = False
+) -> None:
+    """Pass `cropped` for cameras that have been checked already, and that may have a region of interest.
+
+    With `poses`, each row ends in a stamp and a pose.
+    """
+    header = (*_COLUMNS, *_MOTION) if poses else _COLUMNS
+    table = [("cropped", *header), *(("true", *row) for row in rows)] if cropped else [header, *rows]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(table)
     write_bytes(path, text.getvalue().encode())

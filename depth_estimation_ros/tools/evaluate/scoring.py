@@ -11,12 +11,14 @@ import cv2
 import numpy as np
 
 from ...arrays import Array, DepthMap, Mask, Points
-from ...depth_frame import DepthFrame
+from ...depth_frame import DepthFrame, Prediction
 from ...errors import BlindFrameError, InputError
 from ...estimator import DepthEstimator
 from ...geometry.mount import Mount
 from ...navigation.scan import Scan
+from ...observation import Observation
 from ...recordings.datasets import Frame, StoredFrame
+from ...settings import Settings
 from ..estimator_pool import EstimatorPool
 from .beam_metrics import OFF_FLOOR, beam_outcomes, heights, near_pixels_found
 from .metrics import depth_errors, errors_by_range, scored_depth, scored_pixels
@@ -31,6 +33,7 @@ class Protocol:
     eigen_crop: bool = False
     pitch_error_deg: float = 0.0
     simulated_lidar: bool = False
+    motion: bool = False  # the frames are one sequence, with poses
 
 
 @dataclass(frozen=True)
@@ -48,15 +51,10 @@ class Score:
 def score_set(
     frames: Iterable[StoredFrame | None], pool: EstimatorPool, protocol: Protocol
 ) -> Iterator[Score]:
-    """With `protocol.mounted`, frames that have no mount are left out."""
-
-    def score_stored(index: int, stored: StoredFrame) -> Score | None:
-        score = score_frame(stored.load(), pool, protocol, seed=index)
-        return score and replace(score, name=stored.name)
-
-    chosen = (stored for stored in frames if stored and (stored.mount or not protocol.mounted))
+    """With `protocol.mounted`, frames that have no mount are not scored."""
+    scoring = _score_in_order if protocol.motion else _score_alone
     found = False
-    for score in pool.run(partial(score_stored, *entry) for entry in enumerate(chosen)):
+    for score in scoring(filter(None, frames), pool, protocol):
         found = True
         if score:
             yield score
@@ -66,14 +64,61 @@ def score_set(
         )
 
 
+def _score_alone(
+    frames: Iterable[StoredFrame], pool: EstimatorPool, protocol: Protocol
+) -> Iterator[Score | None]:
+    def score_stored(index: int, stored: StoredFrame) -> Score | None:
+        score = score_frame(stored.load(), pool, protocol, seed=index)
+        return score and replace(score, name=stored.name)
+
+    chosen = (stored for stored in frames if stored.mount or not protocol.mounted)
+    return pool.run(partial(score_stored, *entry) for entry in enumerate(chosen))
+
+
+def _score_in_order(
+    frames: Iterable[StoredFrame], pool: EstimatorPool, protocol: Protocol
+) -> Iterator[Score | None]:
+    """Every frame is played, as on the robot, whether or not it can be scored."""
+
+    def predict(index: int, stored: StoredFrame) -> tuple[str, Frame, Prediction | None]:
+        truth = stored.load()
+        try:
+            return stored.name, truth, pool.predict(_observation(truth, protocol, seed=index))
+        except BlindFrameError:
+            return stored.name, truth, None
+
+    has_poses = False
+    for name, truth, prediction in pool.run(partial(predict, *entry) for entry in enumerate(frames)):
+        has_poses |= truth.pose is not None
+        frame = pool.in_order.correct(prediction) if prediction else None
+        if truth.mount or not protocol.mounted:
+            score = score_result(truth, frame, pool.settings, protocol)
+            yield score and replace(score, name=name)
+    if not has_poses:
+        raise InputError(
+            "No frame has a pose. Give frames.csv the columns stamp, x, y, z, qx, qy, qz and qw, a TUM set "
+            "its groundtruth.txt, or a bag its odometry; or drop --motion."
+        )
+
+
 def score_frame(
     truth: Frame, estimator: DepthEstimator | EstimatorPool, protocol: Protocol, seed: int = 0
 ) -> Score | None:
-    """None if the frame has no true depth to score."""
+    """Of the picture alone. None if the frame has no true depth to score."""
+    try:
+        frame = estimator.estimate_alone(_observation(truth, protocol, seed))
+    except BlindFrameError:
+        frame = None
+    return score_result(truth, frame, estimator.settings, protocol)
+
+
+def score_result(
+    truth: Frame, frame: DepthFrame | None, settings: Settings, protocol: Protocol
+) -> Score | None:
+    """`frame` is None if the estimator refused the picture."""
     valid = scored_pixels(truth.depth, protocol.eigen_crop)
     if not valid.any():
         return None
-    frame = _estimate(truth, estimator, protocol, seed)
     dense = frame and frame.with_settings(filter_edges=False, max_range=math.inf)
     depth = scored_depth(_at_size_of(dense.depth, truth) if dense else np.full_like(truth.depth, np.nan))
     estimates, truths = depth[valid], truth.depth[valid]
@@ -89,7 +134,7 @@ def score_frame(
         by_range = errors_by_range(estimates, truths)
     if protocol.mounted and truth.mount:
         scan = frame.obstacles.scan if frame and frame.mount else _NO_SCAN
-        beams = beam_outcomes(scan, truth, truth.mount, estimator.settings)
+        beams = beam_outcomes(scan, truth, truth.mount, settings)
     return Score(truth, depth, valid, frame is None, figures, by_range, beams)
 
 
@@ -117,15 +162,10 @@ def summarise(scores: Iterable[Score | None]) -> dict[str, Any]:
     }
 
 
-def _estimate(
-    truth: Frame, estimator: DepthEstimator | EstimatorPool, protocol: Protocol, seed: int
-) -> DepthFrame | None:
+def _observation(truth: Frame, protocol: Protocol, seed: int) -> Observation:
     mount = _tilted(truth.mount, protocol.pitch_error_deg) if protocol.mounted and truth.mount else None
     anchors = simulated_lidar(truth, np.random.default_rng(seed)) if protocol.simulated_lidar else None
-    try:
-        return estimator.estimate_alone(replace(truth.observation(), mount=mount, anchors=anchors))
-    except BlindFrameError:
-        return None
+    return replace(truth.observation(), mount=mount, anchors=anchors)
 
 
 def _tilted(mount: Mount, degrees: float) -> Mount:
