@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .arrays import Array, DepthMap, Mask, Pixels
+from .arrays import Array, DepthMap, Mask, Pixels, Points
 from .correction.edges import Upsampler, find_flying_pixels
 from .correction.surfaces import AnchorFit, Surfaces
 from .errors import InputError
@@ -18,6 +18,7 @@ from .images.previews import colour_map
 from .images.visibility import Visibility
 from .inference.network import NetworkOutput
 from .navigation.evidence import Doubts
+from .navigation.memory import ObstacleMemory
 from .navigation.mount_monitor import MountVerdict
 from .navigation.obstacles import Obstacles
 from .observation import Observation
@@ -48,10 +49,25 @@ class DepthFrame:
     surfaces: Surfaces  # after every correction
     mount_verdict: MountVerdict
     _settings: Settings
+    _remembered: Points | None = None  # obstacles that have left the picture; None without a pose
 
     def with_settings(self, **changes: Any) -> "DepthFrame":
         """The same prediction under other range, filter, cloud or obstacle settings."""
         return replace(self, _settings=self._settings.changed(**changes))
+
+    def with_memory(self, memory: ObstacleMemory, odometer_metres: float) -> "DepthFrame":
+        """Tell `memory` what this frame shows, and add what it recalls to the obstacles."""
+        stamp, pose = self.prediction.observation.stamp, self.prediction.observation.pose
+        if stamp is None or self.mount is None:
+            return self
+        if pose is None:
+            return replace(self, _remembered=memory.hold(stamp))
+        frame = replace(self, _remembered=memory.update(self.obstacles.view, pose, stamp, odometer_metres))
+        # Handed on, so that they are not worked out twice.
+        vars(frame).update(
+            _flying_pixels=self._flying_pixels, obstacles=self.obstacles.with_remembered(frame._remembered)
+        )
+        return frame
 
     @property
     def camera(self) -> Camera:
@@ -141,7 +157,8 @@ class DepthFrame:
         mount_problem = verdict.problem if verdict.is_contradicted else ""
         doubts = Doubts(masked, self.prediction.legibility, mount_problem)
         flying = self._flying_pixels if self._settings.filter_edges else np.zeros_like(masked)
-        return Obstacles(self.surfaces, flying, doubts, self._settings, self.max_range)
+        seen = Obstacles(self.surfaces, flying, doubts, self._settings, self.max_range)
+        return seen.with_remembered(self._remembered)
 
     @property
     def why_blind(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Pixels, Points
+from .arrays import Array, Pixels, Points
 from .correction.floor import fit_floor
 from .correction.floor_contact import stand_on_floor
 from .correction.guard import apply_corrections
@@ -16,7 +16,7 @@ from .correction.mount_check import MountCheck, check_mount
 from .correction.outlines import trim_outlines
 from .correction.surfaces import Surfaces
 from .depth_frame import DepthFrame, Prediction
-from .errors import InputError
+from .errors import BlindFrameError, InputError
 from .geometry.camera import Camera
 from .geometry.floor_plane import floor_plane
 from .geometry.mount import Mount
@@ -59,13 +59,24 @@ class DepthEstimator:
         mount: Mount | None = None,
         anchors: Points | None = None,
         stamp: float | None = None,
+        pose: Array | None = None,
     ) -> DepthFrame:
         """Depth for an RGB or grey uint8 image.
 
         `anchors` are true points in the optical frame. Frames with a `stamp`, in seconds, form a sequence:
         the anchors' scale is held through short gaps, and the mount is checked against the pictures.
+        `pose` is a 4x4 from the optical frame into one that stands still. It gives obstacles a memory.
         """
-        return self.correct(self.predict(Observation(image, camera, mount, anchors, stamp)))
+        return self.estimate_next(Observation(image, camera, mount, anchors, stamp, pose))
+
+    def estimate_next(self, observation: Observation, remember: bool = True) -> DepthFrame:
+        """Both halves of the road, for the next frame of a sequence."""
+        try:
+            return self.correct(self.predict(observation), remember)
+        except BlindFrameError:
+            # The sequence goes on: a robot that faces a bare wall must not forget what is beside it.
+            self.state.advance(observation)
+            raise
 
     def predict(self, observation: Observation) -> Prediction:
         """The steps that need no earlier frame, so that a recording's frames can take them in parallel."""
@@ -77,13 +88,17 @@ class DepthEstimator:
         output = self.network(color, rectifier.camera, mount, settings.quality, upright_turns(mount))
         return Prediction(observation, settings, rectifier.camera, color, rectifier.visibility, output)
 
-    def correct(self, prediction: Prediction) -> DepthFrame:
-        """The steps that remember earlier frames. Give it one camera's predictions, in order."""
+    def correct(self, prediction: Prediction, remember: bool = True) -> DepthFrame:
+        """The steps that need earlier frames. Give it one camera's predictions, in order.
+
+        A caller that reads no obstacles can save the work of their memory, with `remember` off.
+        """
         observation, settings, state = prediction.observation, prediction.settings, self.state
         state.advance(observation)
         corrections = (fit_floor, trim_outlines, stand_on_floor, state.floor_finder, state.anchor_correction)
         surfaces = apply_corrections(corrections, _surfaces_of(prediction), observation, settings)
-        return DepthFrame(prediction, surfaces, self._mount_verdict(prediction, surfaces), settings)
+        frame = DepthFrame(prediction, surfaces, self._mount_verdict(prediction, surfaces), settings)
+        return frame.with_memory(state.memory, state.odometer.metres) if remember else frame
 
     def estimate_alone(self, observation: Observation) -> DepthFrame:
         """As if the observation had no stamp, so that nothing is carried over from other frames."""

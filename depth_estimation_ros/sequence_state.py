@@ -3,6 +3,8 @@
 from .correction.anchors import AnchorCorrection
 from .correction.floor_finder import FloorFinder
 from .geometry.camera import Camera
+from .geometry.odometer import Odometer
+from .navigation.memory import ObstacleMemory
 from .navigation.mount_monitor import MountMonitor
 from .observation import Observation
 
@@ -30,7 +32,19 @@ class SequenceState:
         elif not 0 <= stamp - last <= _MAX_JUMP_S:
             self._forget_scales()  # but not the verdict on the mount: a pause mends no wrong mount
         self._camera, self._stamp = observation.camera, stamp
+        if (
+            stamp is not None
+            and observation.pose is not None
+            and self.odometer.advance(stamp, observation.pose)
+        ):
+            self._forget_places()
 
     def _forget_scales(self) -> None:
         self.floor_finder = FloorFinder()
         self.anchor_correction = AnchorCorrection()
+        self.odometer = Odometer()
+        self._forget_places()
+
+    def _forget_places(self) -> None:
+        """All that was put somewhere by a pose."""
+        self.memory = ObstacleMemory()

@@ -31,7 +31,10 @@ class Evidence:
         """`floor_in_range` marks the pixels whose rays meet the floor's plane within `max_range`."""
         self._doubts, self._max_range = doubts, max_range
         self._looks_at_floor = beams.any(floor_in_range)
-        self._masked_from = _masked_from(beams, doubts.masked & floor_in_range)
+        masked = doubts.masked & floor_in_range
+        # For each beam, the range at which its floor enters the picture, past the robot's own bumper.
+        self.floor_begins = beams.nearest(beams.floor_ranges, ~masked) if masked.any() else beams.floor_begins
+        self._masked_from = _masked_from(beams, masked, self.floor_begins)
         doubted = np.full(len(self._masked_from), bool(doubts.mount_problem))
         if doubts.legibility.illegible is not None:
             doubted |= beams.any(doubts.legibility.illegible & floor_in_range)
@@ -62,11 +65,10 @@ class Evidence:
         return "Hardly any floor or obstacle can be seen. Check the mount, and how much self_mask covers."
 
 
-def _masked_from(beams: Beams, masked: Mask) -> Array:
+def _masked_from(beams: Beams, masked: Mask, first_visible: Array) -> Array:
     """For each beam, the range from which a mask hides the floor, and so anything that stands on it."""
     if not masked.any():
         return np.full(len(beams.floor_begins), np.inf, np.float32)
-    first_visible = beams.nearest(beams.floor_ranges, ~masked)
     usual_factor = min(
         1.05 * float(np.median(first_visible / beams.floor_begins.clip(1e-3, 1e9))), _BUMPER_FACTOR
     )

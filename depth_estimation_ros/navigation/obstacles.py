@@ -1,5 +1,6 @@
 """What navigation needs from depth: points that mark, points that clear, and a scan."""
 
+import copy
 import math
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from ..correction.surfaces import Surfaces
 from ..geometry.floor_plane import FloorPlane
 from ..settings import Settings
 from .evidence import Doubts, Evidence
+from .memory import SPACING, View
 from .scan import Scan, beams_of
 
 MAX_POINTS = 10_000
@@ -22,6 +24,8 @@ _CAUTION, _MAX_CAUTION = 0.7, 0.14
 _LEAST_SHARE_OF_FOOT_RANGE = 0.83
 # What is nearer than this share overhangs its foot, or is another thing, and keeps its caution.
 _OVERHANG = 0.81
+# A beam's nearest floor shows if it is seen within this factor of where it enters the picture.
+_NEAREST_FLOOR = 1.1
 
 
 class Obstacles:
@@ -32,7 +36,8 @@ class Obstacles:
     ) -> None:
         assert surfaces.plane
         plane, depth, floor = surfaces.plane, surfaces.depth, surfaces.floor
-        self._surfaces, self._flying = surfaces, flying
+        self._surfaces, self._plane, self._flying = surfaces, plane, flying
+        self._remembered: Points | None = None
         self._beams = beams = beams_of(plane)
         self._range_max = min(max_range, beams.floor_ends_ahead)
         floor_in_range = plane.depth <= max_range
@@ -40,8 +45,9 @@ class Obstacles:
 
         heights, visible = plane.heights(depth), ~doubts.masked
         raised, sunken = hazard_masks(heights, settings)
-        self._ground = floor & visible
-        self._shows_floor = beams.any(self._ground & floor_in_range)
+        self._visible, self._ground = visible, floor & visible
+        self._nearest_floor = beams.nearest(beams.floor_ranges, self._ground & floor_in_range)
+        self._shows_floor = np.isfinite(self._nearest_floor)
         # Where the mount puts floor and a beam shows none, whatever is there is no farther than that floor.
         blocked = visible & floor_in_range & ~sunken & (heights < settings.obstacle_min_height)
         blocked &= ~beams.at_pixels(self._shows_floor)
@@ -56,17 +62,33 @@ class Obstacles:
         headroom = settings.obstacle_max_height - plane.mount.height
         self._low_rays = visible & (-self._range_max * plane.descent <= headroom * plane.outward)
 
+    def with_remembered(self, points: Points | None) -> "Obstacles":
+        """These and what has left the picture. Call it before any output is read."""
+        both = copy.copy(self)
+        both._remembered = points
+        return both
+
+    @property
+    def view(self) -> View:
+        beams, evidence = self._beams, self._evidence
+        trusted = self._visible & (self._ranges < beams.at_pixels(evidence.clearing_limit))
+        grounded = beams.at_pixels(self._nearest_floor < _NEAREST_FLOOR * evidence.floor_begins)
+        return View(
+            self._plane, self._depth, self._marks, trusted, grounded, beams.at_pixels(evidence.floor_begins)
+        )
+
     @cached_property
     def marking(self) -> Points:
-        pixels = np.flatnonzero(self._hazards(self._raised & ~self._flying))
-        if len(pixels) > MAX_POINTS:
+        remembered = np.zeros((0, 3), np.float32) if self._remembered is None else self._remembered
+        pixels, limit = np.flatnonzero(self._marks), MAX_POINTS - len(remembered)
+        if len(pixels) > limit:
             # The nearest point of each 2x2 block, or larger block, so that thinning loses no thin obstacle.
             pixels = pixels[np.argsort(self._ranges.ravel()[pixels])]
             rows, columns = np.divmod(pixels, self._depth.shape[1])
-            block = math.ceil(math.sqrt(1.1 * self._depth.size / MAX_POINTS))
+            block = math.ceil(math.sqrt(1.1 * self._depth.size / limit))
             blocks = rows // block * self._depth.shape[1] + columns // block
-            pixels = pixels[np.sort(np.unique(blocks, return_index=True)[1])[:MAX_POINTS]]
-        return self._points(pixels)
+            pixels = pixels[np.sort(np.unique(blocks, return_index=True)[1])[:limit]]
+        return np.concatenate([self._points(pixels), remembered])
 
     @cached_property
     def clearing(self) -> Points:
@@ -78,6 +100,19 @@ class Obstacles:
 
     @cached_property
     def scan(self) -> Scan:
+        scan = self._beams.scan(self._seen_ranges, self._range_max)
+        if self._remembered is None:
+            return scan
+        on_floor = self._remembered @ self._plane.mount.floor_from_optical[:2].T
+        return scan.with_points(on_floor, SPACING, self._evidence.reading_limit)
+
+    @cached_property
+    def why_blind(self) -> str:
+        """Why this frame knows too little to drive by. Empty if it knows enough."""
+        return self._evidence.why_blind(self._seen_ranges, self._shows_floor)
+
+    @cached_property
+    def _seen_ranges(self) -> Array:
         beams = self._beams
         # Flying pixels stay in the scan: real ones lie behind the nearest surface, and a misjudged one may
         # be an obstacle.
@@ -85,12 +120,11 @@ class Obstacles:
         reaching = self._low_rays & ((self._ranges >= 0.9 * self._range_max) | ~self._in_range)
         is_known = np.isfinite(nearest) | (self._shows_floor & beams.any(reaching))
         is_known &= np.minimum(nearest, self._range_max) <= self._evidence.reading_limit
-        return beams.scan(np.where(is_known, nearest, np.nan), self._range_max)
+        return np.where(is_known, nearest, np.nan)
 
     @cached_property
-    def why_blind(self) -> str:
-        """Why this frame knows too little to drive by. Empty if it knows enough."""
-        return self._evidence.why_blind(self.scan.ranges, self._shows_floor)
+    def _marks(self) -> Mask:
+        return self._hazards(self._raised & ~self._flying)
 
     def _hazards(self, raised: Mask) -> Mask:
         return (_without_strays(raised) & self._in_range) | self._drops

@@ -1,7 +1,7 @@
 """Gathers an image's pixels into the beams of a level scan."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -28,6 +28,27 @@ class Scan:
     def angles(self) -> Array:
         return self.angle_min + self.angle_increment * np.arange(len(self.ranges))
 
+    def with_points(self, points: Array, width: float, limits: Array) -> "Scan":
+        """Grown to a full turn, with obstacles of this width at these rows of x and y.
+
+        A reading claims that the way up to it is free, so none goes past its beam's entry in `limits`.
+        """
+        before = max(0, math.floor((self.angle_min + math.pi) / self.angle_increment))
+        count = max(math.ceil(math.tau / self.angle_increment), before + len(self.ranges))
+        angle_min, seen = self.angle_min - before * self.angle_increment, np.s_[before : before + len(limits)]
+        ranges = np.hypot(*points.T).clip(min=self.range_min).astype(np.float32)
+        centres = np.rint((np.arctan2(points[:, 1], points[:, 0]) - angle_min) / self.angle_increment)
+        half_widths = np.rint(np.arctan(width / 2 / ranges) / self.angle_increment + 0.25).astype(int)
+        widths = 2 * half_widths + 1
+        firsts = centres.astype(int) - half_widths - (widths.cumsum() - widths)
+        nearest = np.full(count, np.inf, np.float32)
+        np.minimum.at(
+            nearest, (firsts.repeat(widths) + np.arange(widths.sum())) % count, ranges.repeat(widths)
+        )
+        nearest[nearest >= self.range_max] = np.nan
+        nearest[seen] = np.fmin(self.ranges, np.where(nearest[seen] <= limits, nearest[seen], np.nan))
+        return replace(self, ranges=nearest, angle_min=angle_min)
+
 
 class Beams:
     """Which beams each pixel of a mounted camera falls in."""
@@ -48,7 +69,8 @@ class Beams:
         self.floor_ranges = plane.depth * plane.outward
         self.floor_begins = self.nearest(self.floor_ranges, np.ones(bearings.shape, bool))
         sideways = np.abs(plane.left)
-        self.floor_ends_ahead = float(self.floor_ranges[sideways <= sideways.min() + 1 / focal].max())
+        ahead = self.floor_ranges[sideways <= sideways.min() + 1 / focal]
+        self.blind_zone, self.floor_ends_ahead = float(ahead.min()), float(ahead.max())
 
     def nearest(self, ranges: Array, chosen: Mask) -> Array:
         """For each beam, the least range among the chosen pixels, or Inf."""

@@ -6,6 +6,7 @@ from ..correction.surfaces import AnchorFit
 from ..depth_frame import DepthFrame
 from ..inference.model_file import LENS_BLIND, ModelFile
 from ..messages.observing import Placement, Rig
+from ..navigation.scan import beams_of
 
 _ANCHOR_SCALES_THAT_FIT_A_MOUNT = (0.75, 1.33)
 
@@ -42,6 +43,7 @@ class FrameReport:
         self.values["anchor"] = _described(anchor)
         self.values["mount"] = self._mount_description(placement, rig)
         self.values["floor"] = frame.mount_verdict.description
+        self.values["memory"] = _memory_description(frame, rig)
         self.warnings = list(filter(None, [*warnings, placement.anchor_problem]))
         self.has_mount = mount is not None
 
@@ -61,3 +63,15 @@ def _described(anchor: AnchorFit | None) -> str:
         return "none"
     source = f"{anchor.used} of {anchor.in_view} ranges" if anchor.used else "held"
     return f"scale {anchor.scale:.2f}, residual {100 * anchor.residual:.1f} %, {source}"
+
+
+def _memory_description(frame: DepthFrame, rig: Rig) -> str:
+    plane = frame.surfaces.plane
+    if plane is None:
+        return "off: no mount"
+    if frame.prediction.observation.pose is not None:
+        return "on"
+    return (
+        f"off: no pose from TF '{rig.fixed_frame}' or camera_pose, so low obstacles are lost in the blind "
+        f"zone, which begins {beams_of(plane).blind_zone:.2f} m ahead"
+    )
