@@ -121,10 +121,10 @@ class Model:
 
 
 class Catalogue:
-    """The training models or the held-out ones, by role."""
+    """The training models or the held-out ones, by role. With no folder it is empty, and props stand in."""
 
-    def __init__(self, folder: Path, held_out: bool) -> None:
-        libraries = [folder / f"{name}.sh3f" for name in PERMISSIVE_LIBRARIES]
+    def __init__(self, folder: Path | None, held_out: bool) -> None:
+        libraries = [folder / f"{name}.sh3f" for name in PERMISSIVE_LIBRARIES] if folder else []
         if missing := [library.name for library in libraries if not library.is_file()]:
             raise InputError(
                 f"{folder} lacks the furniture libraries {', '.join(missing)}. Install them with "

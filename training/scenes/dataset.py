@@ -61,7 +61,8 @@ def render_dataset(
             rng = np.random.default_rng([seed, held_out, number, 1 + view])
             viewpoint = scene.find_view(rng)
             materials = palette.draw_materials(rng, scene.tracer.mesh.finishes)
-            image, depth = render(rng, scene.tracer, materials, draw_lights(rng, scene, viewpoint), viewpoint)
+            lights = draw_lights(rng, scene.layout.bounds, scene.ceiling, viewpoint)
+            image, depth = render(rng, scene.tracer, materials, lights, viewpoint)
             rows.append(_write_frame(out, f"{kind}_{number:05d}", frame, viewpoint, image, depth))
             if len(rows) % _INDEX_INTERVAL == 0:
                 write_csv(out / "frames.csv", rows)

@@ -40,6 +40,23 @@ def build_drop(rng: Rng) -> tuple[Layout, list[Side]]:
     return layout, drop_edges
 
 
+def build_pit(rng: Rng, room: Rect, pit: Rect) -> Layout:
+    """A room's floor with a hole in it, which may hold stairs."""
+    layout, riser = Layout(room, -log_uniform(rng, 0.17, 1.2)), pick(rng, ("floor", "wall", "trim"))
+    beside = room._replace(y0=pit.y0, y1=pit.y1)
+    for rect in (
+        room._replace(y1=pit.y0),
+        room._replace(y0=pit.y1),
+        beside._replace(x1=pit.x0),
+        beside._replace(x0=pit.x1),
+    ):
+        if rect.area > 0:
+            _terrace(layout, Slab(rect, 0.0), "floor", riser)
+    if layout.ground < -0.34 and rng.random() < 0.5:
+        _stairs(rng, layout, pit, riser)
+    return layout
+
+
 def _terrace(layout: Layout, slab: Slab, tread: str, riser: str) -> None:
     layout.terraces.append(slab)
     layout.meshes.append(slab.rect.extruded(layout.ground, slab.top - 0.03, riser))

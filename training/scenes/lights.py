@@ -7,8 +7,8 @@ import numpy as np
 
 from depth_estimation_ros.arrays import Array
 
+from .layout import Rect
 from .sampling import Rng, any_angle, log_uniform
-from .scene import Scene
 from .vectors import column, fraction
 from .viewpoint import Viewpoint
 
@@ -52,9 +52,9 @@ class Lights:
     sun: Sun | None
 
 
-def draw_lights(rng: Rng, scene: Scene, viewpoint: Viewpoint) -> Lights:
+def draw_lights(rng: Rng, room: Rect, ceiling: float, viewpoint: Viewpoint) -> Lights:
     lean = column([rng.normal(0, 0.17), rng.normal(0, 0.17), rng.uniform(0, 0.3)])
-    lamps = (_lamp(rng, scene, viewpoint), _lamp(rng, scene, viewpoint))
+    lamps = (_lamp(rng, room, ceiling, viewpoint), _lamp(rng, room, ceiling, viewpoint))
     sun = _sun(rng, viewpoint) if rng.random() < 0.18 else None
     return Lights(_tint(rng) * log_uniform(rng, 0.3, 1.1), lean, lamps, sun)
 
@@ -64,10 +64,10 @@ def _tint(rng: Rng) -> Array:
     return column([1 + warmth, 1, 1 - 1.3 * warmth])
 
 
-def _lamp(rng: Rng, scene: Scene, viewpoint: Viewpoint) -> Lamp:
-    inside = scene.layout.bounds.grown(-0.45)
+def _lamp(rng: Rng, room: Rect, ceiling: float, viewpoint: Viewpoint) -> Lamp:
+    inside = room.grown(-0.45)
     x, y = np.clip(viewpoint.position[:2] + rng.normal(0, 2, 2), inside[:2], inside[2:])
-    z = scene.ceiling - 0.45 if rng.random() < 0.7 else rng.uniform(1.3, 2.0)
+    z = ceiling - 0.45 if rng.random() < 0.7 else rng.uniform(1.3, 2.0)
     return Lamp(column([x, y, z]), log_uniform(rng, 0.04, 0.38), _tint(rng) * log_uniform(rng, 1.5, 9))
 
 

@@ -6,7 +6,7 @@ from .mesh import Mesh, block, box, join
 from .sampling import Rng, pick, pick_weighted
 
 _WALL = 0.12
-_DOOR_HEIGHT = 2.03
+_DOOR_HEIGHT, _HIGHEST_CEILING = 2.03, 5.0
 # Doorways lead into a passage of this width, which runs round the room.
 _PASSAGE = 2.2
 _SIZES = {
@@ -53,6 +53,20 @@ def build_room(rng: Rng, layout: Layout, floor_finish: str = "floor") -> float:
         else:
             layout.place_against(rng, pillar)
     return ceiling
+
+
+def build_partition(rng: Rng, layout: Layout, y: float, centre: float, width: float, is_framed: bool) -> None:
+    """A wall across the room, with a doorway in it, or a bare opening."""
+    finish, skirting = pick(rng, ("wall", "wall#accent")), pick(rng, (0.004, 0.07, 0.1))
+    line = layout.bounds._replace(y0=y - _WALL / 2, y1=y + _WALL / 2)
+    for part in (line._replace(x1=centre - width / 2), line._replace(x0=centre + width / 2)):
+        board = part._replace(y0=part.y0 - 0.014, y1=part.y1 + 0.014)
+        layout.meshes += [part.extruded(0, _HIGHEST_CEILING, finish), board.extruded(0, skirting, "trim")]
+        layout.taken.append(Slab(part, _HIGHEST_CEILING))
+    if is_framed:
+        layout.meshes.append(line.extruded(_DOOR_HEIGHT, _HIGHEST_CEILING, finish))
+        # The jambs reach a centimetre into the opening that they are made for.
+        layout.meshes.append(_door_frame(width + 0.018, _WALL + 0.04).moved(centre, y))
 
 
 def _wall(rng: Rng, layout: Layout, side: Side, ceiling: float, skirting: float) -> None:

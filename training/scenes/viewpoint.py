@@ -8,6 +8,7 @@ import numpy as np
 from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.geometry.camera import Camera
 from depth_estimation_ros.geometry.mount import Mount
+from depth_estimation_ros.geometry.rigid import Rigid
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,18 @@ class Viewpoint:
     ) -> "Viewpoint":
         return cls(camera, Mount(float(position[2]) - support, pitch, roll), position, yaw, support)
 
+    @property
+    def pose(self) -> Array:
+        """4x4, from the optical frame into the scene's."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        return Rigid(turn @ self.mount.floor_from_optical, self.position).matrix
+
     def rays(self, columns: Array, rows: Array) -> Array:
         """The pixels' directions in the scene, shaped (3, N) and scaled to one metre of depth."""
-        cos, sin, camera = math.cos(self.yaw), math.sin(self.yaw), self.camera
-        scene_from_optical = (
-            np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ self.mount.floor_from_optical
-        )
+        camera = self.camera
         optical = [(columns - camera.cx) / camera.fx, (rows - camera.cy) / camera.fy, np.ones_like(rows)]
-        rays: Array = scene_from_optical.astype(np.float32) @ np.stack(optical)
+        rays: Array = self.pose[:3, :3].astype(np.float32) @ np.stack(optical)
         return rays
 
 
