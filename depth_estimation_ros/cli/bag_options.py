@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 bag_options = together(
     click.option("--image-topic", default="", help="The camera's topic, if a bag has several."),
     click.option("--camera-info-topic", default="", help="The topic of that camera's calibration."),
+    click.option(
+        "--pose-topic",
+        default="",
+        help="The camera's pose, as PoseStamped. By default it comes from camera_pose, or else from TF.",
+    ),
     setting_options("floor_frame", "fixed_frame"),
 )
 supervision_options = together(
@@ -40,7 +45,9 @@ def open_bag(path: Path, options: dict[str, Any]) -> "Iterator[Synchronizer]":
     named = Topics(**{name: options.get(f"{name}_topic", "") for name in vars(Topics())})
     with Bag(path, say) as bag:
         anchors = choose_anchor_topics(bag, options["anchor_topics"]) if "anchor_topics" in options else ()
-        synchronizer = Synchronizer(bag, rig, named, "supervision_topic" in options, anchors)
-        topics = filter(None, (*vars(synchronizer.topics).values(), *anchors))
+        synchronizer = Synchronizer(
+            bag, rig, named, "supervision_topic" in options, anchors, options["pose_topic"]
+        )
+        topics = filter(None, (*vars(synchronizer.topics).values(), *anchors, synchronizer.pose_topic))
         say(f"Reading {', '.join(dict.fromkeys(topics))}.")
         yield synchronizer

@@ -22,6 +22,7 @@ from ..geometry.rigid import IDENTITY, Rigid
 from ..images.encodings import decode_message
 from ..observation import Observation
 from .builders import nearest_by_stamp, seconds
+from .poses import PoseFinder
 from .ranges import message_points
 from .transforms import Transforms, between_stamps
 
@@ -71,7 +72,7 @@ class Placement:
     mount: Mount | None
     anchors: Points | None = None
     anchor_problem: str = ""
-    pose: Array | None = None  # 4x4, from the optical frame into the fixed frame, at the image's stamp
+    pose: Array | None = None  # 4x4, from the optical frame into one that stands still, at the image's stamp
     stereo_offset: Rigid | None = None  # set if the image names the frame of its pair's other camera
 
     @property
@@ -107,6 +108,7 @@ class Locator:
     def __init__(self, transforms: Transforms) -> None:
         self._transforms = transforms
         self._mount_is_in_tf = False
+        self._poses = PoseFinder(transforms)
 
     def place(
         self,
@@ -115,11 +117,12 @@ class Locator:
         anchors: Mapping[str, Iterable[Any]],
         ranges: Any = None,
         info: Any = None,
+        poses: Iterable[Any] = (),
     ) -> Placement:
         """`anchors` has each topic's recent messages. `ranges` is any other message with true ranges.
 
         `info` is the image's CameraInfo. It places the second camera of a stereo pair, and it names the frame
-        of an image that names none.
+        of an image that names none. `poses` are the recent messages of the pose topic.
         """
         header = with_frame(header, info)
         nearest = {topic: nearest_by_stamp(recent, header.stamp) for topic, recent in anchors.items()}
@@ -137,7 +140,8 @@ class Locator:
             except InputError as error:  # depth is still worth having without them
                 problems.append(f"{topic} is not used. {error}")
         points = np.concatenate(found) if found else None
-        pose = self._pose(placement, rig)  # last, because TF may have caught up during the waits above
+        # Last, because TF may have caught up during the waits above.
+        pose = self._poses.find(header, placement.named_from_optical, rig.fixed_frame, poses)
         return replace(placement, anchors=points, anchor_problem=" ".join(problems), pose=pose)
 
     def optical_from(self, source: Any, placement: Placement, rig: Rig) -> Rigid:
@@ -169,18 +173,6 @@ class Locator:
                 f"The mount is lost. Check that TF keeps up with the images. {error}"
             ) from None
         return pose.after(placement.named_from_optical).as_mount()
-
-    def _pose(self, placement: Placement, rig: Rig) -> Array | None:
-        """Odometry is optional, so a frame neither waits for it nor fails without it."""
-        header = placement.header
-        if not self._transforms.connects(rig.fixed_frame, header.frame_id):
-            return None
-        try:
-            pose = self._transforms.lookup(rig.fixed_frame, header.frame_id, header.stamp)
-        except InputError:
-            return None
-        matrix = pose.after(placement.named_from_optical).matrix
-        return matrix if np.isfinite(matrix).all() else None
 
     def _anchor_points(self, message: Any, placement: Placement, rig: Rig) -> Points:
         gap = abs(seconds(message.header.stamp) - seconds(placement.header.stamp))

@@ -52,6 +52,10 @@ class TransformTree:
         )
         return from_target.inverse().after(from_source)
 
+    def latest_stamp(self, target: str, source: str) -> float:
+        moving = (set(self._lineage(target)) ^ set(self._lineage(source))) - self._static
+        return min((self._poses[child][-1][0] for child in moving), default=0.0)
+
     def _lineage(self, frame: str) -> list[str]:
         frames = [frame.lstrip("/")]
         while (parent := self._parents.get(frames[-1])) is not None and parent not in frames:

@@ -16,6 +16,10 @@ class Transforms(Protocol):
         """
         ...
 
+    def latest_stamp(self, target: str, source: str) -> float:
+        """In seconds, the last time for which every link between two connected frames is known."""
+        ...
+
 
 def between_stamps(transforms: Transforms, target: Any, source: Any, fixed_frame: str, wait: float) -> Rigid:
     """From one header's frame at its stamp into another's, so that the robot's motion does not count.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Pixels
+from ..geometry.odometer import size_of
 
 # A driver that hangs may go on handing out its few buffers in turn.
 _REMEMBERED_PICTURES = 4
@@ -105,7 +106,5 @@ class FreezeWatch:
 
 
 def _differ(first: Array, second: Array) -> bool:
-    change = first - second
-    # For a small turn, the norm of the change in its matrix is the angle times the root of two.
-    turn = np.linalg.norm(change[:3, :3]) / math.sqrt(2)
-    return bool(np.linalg.norm(change[:3, 3]) > _MOVED_METRES or turn > _MOVED_RADIANS)
+    metres, radians = size_of(first - second)
+    return metres > _MOVED_METRES or radians > _MOVED_RADIANS

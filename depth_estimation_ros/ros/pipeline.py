@@ -13,7 +13,7 @@ from ..estimator import DepthEstimator
 from ..inference.runner_cache import NotReadyError
 from ..messages.builders import seconds
 from ..messages.observing import Locator, MountLostError, observe
-from ..messages.topics import build_transforms
+from ..messages.topics import OUTPUTS, build_transforms
 from ..navigation.health import Health, Sighting
 from .anchor_input import AnchorInput
 from .camera_input import CameraInput
@@ -57,7 +57,7 @@ class Pipeline:
         self._worker = NewestOnlyWorker(self._work)
         self._locator = Locator(transforms)
         self._anchors = AnchorInput(node)
-        self._poses = PoseInput(node, transforms)
+        self._poses = PoseInput(node)
         self._camera = CameraInput(node, parameters.current.node.image_transport, self._on_image)
         self._subscriptions = [
             self._camera.info,
@@ -70,18 +70,19 @@ class Pipeline:
     def _process(self, message: Any, configuration: Configuration) -> DepthFrame:
         header, rig, estimator = message.header, configuration.rig, self._estimator
         info = self._camera.latest_info
-        placement = self._locator.place(header, rig, self._anchors.recent(), info=info)
+        placement = self._locator.place(
+            header, rig, self._anchors.recent(), info=info, poses=self._poses.recent()
+        )
         observation = observe(message, placement, partial(self._camera.camera, stamp=header.stamp, rig=rig))
         if info is None and self._camera.latest_info:
             # The image waited for the first calibration, which may also say where the camera is.
             return self._process(message, configuration)
         estimator.settings = configuration.estimator
-        frame = estimator.correct(estimator.predict(observation))
+        frame = estimator.estimate_next(observation, remember=self._needs_obstacles())
         messages = self._outputs.build(frame, placement)
         self._transforms.broadcast(build_transforms(MESSAGES, frame, placement))
         self._outputs.publish(messages)
-        pose = self._poses.recent(placement, rig.fixed_frame)
-        sighting = Sighting(frame.color, seconds(header.stamp), pose, partial(_why_blind, frame))
+        sighting = Sighting(frame.color, seconds(header.stamp), placement.pose, partial(_why_blind, frame))
         self._health.record(sighting, self._clock.ros_time_is_active)
         self._report.note(frame, placement, rig)
         return frame
@@ -91,6 +92,7 @@ class Pipeline:
         stamp = seconds(message.header.stamp)
         if stamp < self._last_stamp - 1:
             self._transforms.forget()
+            self._poses.forget()
         self._last_stamp = stamp
         configuration = self._parameters.current
         if self._is_needed() and self._rate_limit.admits(arrival, configuration.node.max_rate):
@@ -98,6 +100,9 @@ class Pipeline:
 
     def _is_needed(self) -> bool:
         return bool(self._outputs.wanted()) or self._is_watched()
+
+    def _needs_obstacles(self) -> bool:
+        return self._is_watched() or any(OUTPUTS[topic].needs_mount for topic in self._outputs.wanted())
 
     def _work(self, item: tuple[Any, Configuration, float]) -> None:
         message, configuration, arrival = item

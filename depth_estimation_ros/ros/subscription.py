@@ -46,8 +46,9 @@ class MatchedSubscription:
         publishers = self._publishers()
         if any(map(self._has_our_type, publishers)):
             lossy = self._policies[0] == ReliabilityPolicy.BEST_EFFORT
-            hint = " It is best effort, which loses large messages: give it config/fastdds_shm.xml." * lossy
-            return f"{self.topic} has a publisher, but nothing arrives. Is the camera running?{hint}"
+            hint = " It is best effort, which loses large messages: give it config/fastdds_shm.xml."
+            silent = f"{self.topic} has a publisher, but nothing arrives. Is the camera running?"
+            return silent + hint if lossy else silent
         if publishers:
             return (
                 f"{self.topic} carries {publishers[0].topic_type}, not {self._kind.__name__}. "

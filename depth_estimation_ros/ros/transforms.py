@@ -8,6 +8,7 @@ from rclpy.time import Time
 
 from ..errors import InputError
 from ..geometry.rigid import Rigid
+from ..messages.builders import seconds
 
 try:
     import tf2_ros
@@ -50,6 +51,13 @@ class Tf2Transforms:
                     remedy = _LATE_REMEDY if isinstance(error, tf2_ros.ExtrapolationException) else ""
                     raise InputError(f"No transform from '{out_of}' to '{into}': {error}.{remedy}") from None
                 time.sleep(_POLL_S)
+
+    def latest_stamp(self, target: str, source: str) -> float:
+        try:
+            latest = self._buffer.lookup_transform(target.lstrip("/"), source.lstrip("/"), Time())
+        except tf2_ros.TransformException as error:
+            raise InputError(f"No transform from '{source}' to '{target}': {error}.") from None
+        return seconds(latest.header.stamp)
 
     def forget(self) -> None:
         """After time has gone back, tf2 would refuse every new transform as too old. Static ones stay."""

@@ -153,3 +153,20 @@ def test_images_do_not_push_out_tf_from_the_same_process(client, photo):
         client.process.send_signal(signal.SIGCONT)
         client.spin_for(0.1)
     assert client.status("frames_failed")["frames_failed"] == before["frames_failed"]
+
+
+def test_odometry_that_lags_the_images_still_gives_obstacles_a_memory(client, photo):
+    client.run("depth/scan", quality="fast")
+    broadcaster = tf2_ros.TransformBroadcaster(client.node)
+    client.static = tf2_ros.StaticTransformBroadcaster(client.node)
+    client.static.sendTransform(mounted(0, photo.mount))
+    times = iter(np.arange(100, 200, 0.1))
+
+    def send():
+        time = next(times)
+        broadcaster.sendTransform(pose(time - 0.12, "odom", "base_footprint", np.eye(3), (0.1 * time, 0, 0)))
+        return show(client, photo, at(time, OPTICAL))
+
+    client.status("'memory': 'on'", send)
+    scan = client.exchange(send, client.topics)["depth/scan"]
+    assert scan.angle_max - scan.angle_min > 6

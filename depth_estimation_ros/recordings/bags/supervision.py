@@ -77,7 +77,14 @@ def supervised_frames(
                             "Hardly any range falls in the camera's view. Check the sensors' TF."
                         )
                     frame, found = (
-                        Frame(color, depth, rectifier.camera, observation.mount, observation.stamp),
+                        Frame(
+                            color,
+                            depth,
+                            rectifier.camera,
+                            observation.mount,
+                            observation.stamp,
+                            observation.pose,
+                        ),
                         True,
                     )
         except InputError as error:

@@ -8,10 +8,11 @@ from typing import Any
 from ...geometry.calibration import topic_is_rectified
 from ...messages.builders import nearest_by_stamp
 from ...messages.observing import Locator, Placement, Rig, observe, with_frame
+from ...messages.poses import KEPT_POSES
 from ...messages.transform_tree import TransformTree
 from ...observation import Observation
 from .storage import Bag, Record
-from .topic_selection import Topics, choose_topics
+from .topic_selection import Topics, choose_pose_topic, choose_topics
 from .video import with_video_decoded
 
 TF_TOPICS = ("/tf", "/tf_static")
@@ -30,6 +31,7 @@ class SyncedImage:
     anchors: dict[str, list[Any]]
     ranges: Any  # the depth image, cloud or scan that gives true depth, if that is wanted
     ranges_info: Any
+    poses: list[Any]
 
     @property
     def header(self) -> Any:
@@ -38,11 +40,18 @@ class SyncedImage:
 
 class Synchronizer:
     def __init__(
-        self, bag: Bag, rig: Rig, named: Topics, supervised: bool, anchor_topics: tuple[str, ...] = ()
+        self,
+        bag: Bag,
+        rig: Rig,
+        named: Topics,
+        supervised: bool,
+        anchor_topics: tuple[str, ...] = (),
+        pose_topic: str = "",
     ) -> None:
         self.bag, self.anchor_topics = bag, anchor_topics
         self.has_own_lens = bool(rig.calibration or rig.horizontal_fov_deg)
         self.topics = choose_topics(bag, named, not self.has_own_lens, supervised)
+        self.pose_topic = choose_pose_topic(bag, pose_topic)
         self.rig = replace(rig, rectified=rig.rectified or topic_is_rectified(self.topics.image))
         self.tree = TransformTree()
         self.locator = Locator(self.tree)
@@ -64,6 +73,7 @@ class Synchronizer:
             for topic in (topics.camera_info, topics.depth_info)
         }
         images: deque[Record] = deque()
+        poses: deque[Any] = deque(maxlen=KEPT_POSES)
         ranges: dict[str, deque[Record]] = {
             topic: deque(maxlen=2 * _MAX_WAITING) for topic in (topics.supervision, *self.anchor_topics)
         }
@@ -86,9 +96,11 @@ class Synchronizer:
             image.message.header = with_frame(image.message.header, info)
             if truth and image.message.header.frame_id:  # two images that both name no frame stay alike
                 truth.header = with_frame(truth.header, truth_info)
-            return SyncedImage(image, info, anchors, truth, truth_info)
+            return SyncedImage(image, info, anchors, truth, truth_info, list(poses))
 
-        everything = bag.records([*vars(topics).values(), *self.anchor_topics, *self._tf_topics])
+        everything = bag.records(
+            [*vars(topics).values(), *self.anchor_topics, self.pose_topic, *self._tf_topics]
+        )
         for record in with_video_decoded(bag, topics.image, everything):
             while images and (record.time > images[0].time + _PATIENCE_NS or len(images) > _MAX_WAITING):
                 yield oldest()
@@ -96,6 +108,8 @@ class Synchronizer:
                 images.append(record)
             elif record.topic in ranges:
                 ranges[record.topic].append(record)
+            elif record.topic == self.pose_topic:
+                poses.append(record.message)
             elif record.topic in infos:
                 infos[record.topic].append(record.message)
             else:
@@ -106,7 +120,9 @@ class Synchronizer:
 
     def place(self, synced: SyncedImage) -> Placement:
         """Call this before taking the next image, because only the last seconds of TF are kept."""
-        return self.locator.place(synced.header, self.rig, synced.anchors, synced.ranges, synced.info)
+        return self.locator.place(
+            synced.header, self.rig, synced.anchors, synced.ranges, synced.info, synced.poses
+        )
 
     def observe(self, synced: SyncedImage, placement: Placement) -> Observation:
         return observe(synced.image.message, placement, lambda size: self.rig.camera(size, synced.info)[0])

@@ -9,6 +9,7 @@ from typing import Any
 from ...errors import InputError, suggestion
 from ...images.encodings import CAMERA_ENCODINGS
 from ...messages.observing import ANCHOR_TOPICS
+from ...messages.poses import POSE_TOPIC
 from ...messages.ranges import DEPTH_ENCODINGS
 from ...messages.topics import OUTPUTS
 from .storage import Bag
@@ -86,6 +87,13 @@ def choose_anchor_topics(bag: Bag, named: Sequence[str]) -> tuple[str, ...]:
     if others and not found:
         bag.warn(f"No anchors are used. If the node had some, add --anchor-topic: {', '.join(others)}.")
     return found
+
+
+def choose_pose_topic(bag: Bag, named: str) -> str:
+    """Only one that has the node's name for it is taken unasked, since others may be goals or a base's."""
+    usable = _of_type(bag, "geometry_msgs/msg/PoseStamped")
+    found = [topic for topic in usable if posixpath.basename(topic) == POSE_TOPIC]
+    return _one(bag, named, [found], "PoseStamped topic", "--pose-topic", usable) if named or found else ""
 
 
 def _of_type(bag: Bag, *kinds: str) -> list[str]:

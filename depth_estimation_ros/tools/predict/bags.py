@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...depth_frame import DepthFrame, Prediction
-from ...errors import InputError, suggestion
+from ...errors import BlindFrameError, InputError, suggestion
 from ...messages.observing import Placement
 from ...messages.topics import build_messages, build_transforms, offered_topics
+from ...observation import Observation
 from ...recordings.bags.storage import Record
 from ...recordings.bags.synchronizer import SyncedImage, Synchronizer
 from ...recordings.bags.writing import MESSAGES, new_bag
@@ -19,6 +20,11 @@ class _Predicted(NamedTuple):
     recorded_at: int
     placement: Placement
     prediction: Prediction
+
+
+class _Skipped(NamedTuple):
+    reason: str
+    blind: Observation | None = None  # set if the picture showed nothing
 
 
 def predict_bag(
@@ -39,23 +45,24 @@ def predict_bag(
     for unknown in set(topics) - set(offered):
         raise InputError(f"There is no output '{unknown}'. {suggestion(unknown, offered)}")
 
-    def predict(synced: SyncedImage, placement: Placement) -> _Predicted | str:
+    def predict(synced: SyncedImage, placement: Placement) -> _Predicted | _Skipped:
         try:
-            return _Predicted(
-                synced.image.time, placement, pool.predict(synchronizer.observe(synced, placement))
-            )
+            observation = synchronizer.observe(synced, placement)
+            return _Predicted(synced.image.time, placement, pool.predict(observation))
         except InputError as error:
-            return str(error)
+            return _Skipped(str(error), observation if isinstance(error, BlindFrameError) else None)
 
-    def prediction_job(synced: SyncedImage) -> Callable[[], _Predicted | str]:
+    def prediction_job(synced: SyncedImage) -> Callable[[], _Predicted | _Skipped]:
         try:
             return partial(predict, synced, synchronizer.place(synced))
         except InputError as error:
-            return partial(str, error)
+            return partial(_Skipped, str(error))
 
-    def output_job(predicted: _Predicted | str) -> Callable[[], list[Record] | str]:
-        if isinstance(predicted, str):
-            return partial(str, predicted)
+    def output_job(predicted: _Predicted | _Skipped) -> Callable[[], list[Record] | str]:
+        if isinstance(predicted, _Skipped):
+            if predicted.blind:  # as in the node, it keeps the sequence going
+                pool.in_order.state.advance(predicted.blind)
+            return partial(str, predicted.reason)
         if problem := predicted.placement.anchor_problem:
             # The text begins with its topic. Its figures vary from frame to frame, so show one per topic.
             synchronizer.bag.warn(problem, key=problem.partition(" ")[0])
