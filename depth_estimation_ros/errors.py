@@ -44,7 +44,7 @@ _REMEDIES = {
     ),
     "av": "Video in a bag needs PyAV. Install this package's [bags] extra.",
     "rosbags": "Bags need the rosbags library. Install this package's [bags] extra.",
-    "skimage": "The demo's photograph comes with scikit-image. Install this package's [demo] extra.",
+    "skimage": "The demo and drive need scikit-image. Install this package's [demo] extra.",
     "embreex": "Rendering needs Embree. Install this package's [render] extra.",
 }
 

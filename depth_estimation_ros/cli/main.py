@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..errors import InputError, explain, is_out_of_memory
-from . import adapt, bench, demo, engine, evaluate, predict, training
+from . import adapt, bench, demo, drive, engine, evaluate, predict, training
 
 
 class _Commands(click.Group):
@@ -43,6 +43,7 @@ for command in (
     training.export,
     engine.engine,
     training.render,
+    drive.drive,
     demo.demo,
     bench.bench,
 ):

@@ -28,6 +28,12 @@ class Outcome(NamedTuple):
     seconds: float
     metres: float
 
+    def __str__(self) -> str:
+        return (
+            f"{self.number}: {self.ending} after {self.metres:.1f} m and {self.seconds:.0f} s "
+            f"({' and '.join(self.hazards)}; camera {self.camera_height:.2f} m high)"
+        )
+
 
 class Episode:
     """Its room and its robot depend only on the seed, the number and the assets, and not on the sensor."""
@@ -64,8 +70,9 @@ class Episode:
 
     @property
     def outcome(self) -> Outcome:
-        base, height = self.base, self.robot.mount.height
-        return Outcome(self.number, self.course.hazards, height, self._ending, base.time, float(base.metres))
+        measures = (self.robot.mount.height, self.base.time, self.base.metres)
+        height, seconds, metres = (round(float(measure), 2) for measure in measures)
+        return Outcome(self.number, self.course.hazards, height, self._ending, seconds, metres)
 
     def _judge(self) -> str:
         pose = self.base.pose

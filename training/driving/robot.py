@@ -15,8 +15,8 @@ from ..scenes.viewpoint import Viewpoint
 
 TOP_SPEED, TOP_TURN_RATE = 0.35, 1.0  # metres and radians a second
 _ACCELERATION, _TURN_ACCELERATION = 1.0, 4.0
-_PICTURE_SIZE = (320, 240)
-_LOW_AND_LEVEL, _WEBCAM = Mount(0.2), Camera.from_fov(*_PICTURE_SIZE, 70)
+PICTURE_SIZE = (320, 240)
+_LOW_AND_LEVEL, _WEBCAM = Mount(0.2), Camera.from_fov(*PICTURE_SIZE, 70)
 _ROCKING_HZ = (1.3, 0.9)  # in pitch and in roll
 
 
@@ -81,7 +81,7 @@ class Robot:
             radius,
             height=rng.uniform(lens_height + 0.05, 0.9),
             mount=Mount(lens_height, pitch),
-            camera=Camera.from_fov(*_PICTURE_SIZE, rng.uniform(62, 90)),
+            camera=Camera.from_fov(*PICTURE_SIZE, rng.uniform(62, 90)),
             camera_ahead=radius * rng.uniform(0, 0.8),
             latency=rng.uniform(0.08, 0.2),
             rocking=math.radians(rng.uniform(0.2, 0.7)),

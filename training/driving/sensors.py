@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -64,9 +65,8 @@ class CameraSensor:
             frame = self._estimator.estimate(picture, robot.camera, robot.mount, stamp=stamp, pose=pose)
         except BlindFrameError:
             frame = None
-        else:
-            why_blind = frame.why_blind
-            self._health.record(Sighting(picture, stamp, pose, lambda: why_blind))
+        if frame:
+            self._health.record(Sighting(picture, stamp, pose, partial(str, frame.why_blind)))
         scan = frame.obstacles.scan if frame and frame.mount else None
         must_stop = self._health.must_stop(NodeSettings.stale_after)
         return Reading(scan, base.odometry.moved(robot.camera_ahead), must_stop, picture, frame)

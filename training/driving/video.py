@@ -1,7 +1,8 @@
 """Shows a drive: the camera's picture, its depth, and the map from above."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from depth_estimation_ros.images.previews import ColourScale, colour_map
 
 from .course import free_floor
 from .episode import FRAME_RATE, Episode
+from .robot import PICTURE_SIZE
 from .sensors import Reading
 from .steering import CELL
 
@@ -25,23 +27,22 @@ _TAKEN, _FLOOR, _INK = (70, 72, 80), (28, 30, 34), (235, 235, 235)
 _MAPPED, _SCANNED, _PATH, _WALKER = (150, 60, 55), (255, 210, 60), (70, 170, 100), (110, 160, 250)
 
 
-def check_video_path(path: Path) -> None:
-    if path.suffix.lower() not in _CODECS:
-        raise InputError(f"The video's name, {path.name}, must end in {' or '.join(_CODECS)}.")
-
-
 def draw(episode: Episode, reading: Reading) -> Pixels:
     picture, frame = reading.picture, reading.frame
     if picture is None:  # the sensor is no camera, so the truth is shown
         picture, truth = episode.world.picture(episode.base.viewpoint)
         depth, depth_title = colour_map(truth, _DEPTH_SCALE), "True depth"
     else:
-        depth = colour_map(frame.depth, _DEPTH_SCALE) if frame else np.zeros_like(picture)
+        depth = (
+            colour_map(frame.with_settings(filter_edges=False).depth, _DEPTH_SCALE)
+            if frame
+            else np.zeros_like(picture)
+        )
         depth_title = "Stop: cannot see" if reading.must_stop else "Depth from that picture"
     panels = {
         f"Camera, {episode.robot.mount.height:.2f} m high": picture.copy(),
         depth_title: depth,
-        "The robot's map": _from_above(episode, reading, picture.shape[0]),
+        "The robot's map": _from_above(episode, reading),
     }
     for title, panel in panels.items():
         panel[:22] //= 3
@@ -49,7 +50,7 @@ def draw(episode: Episode, reading: Reading) -> Pixels:
     return np.hstack(list(panels.values()))
 
 
-def _from_above(episode: Episode, reading: Reading, height: int) -> Pixels:
+def _from_above(episode: Episode, reading: Reading) -> Pixels:
     """The true room in grey, and over it what the robot believes, placed by where the robot truly is."""
     base, course, steering = episode.base, episode.course, episode.steering
     plan = np.array([_TAKEN, _FLOOR], np.uint8)[free_floor(course.layout, _PLAN_CELL)]
@@ -73,7 +74,7 @@ def _from_above(episode: Episode, reading: Reading, height: int) -> Pixels:
     dots(base.pose.place, base.robot.radius, _INK)
     dots(base.pose.moved(0.6 * base.robot.radius).place, 0.05, _FLOOR)
     # The drive runs from left to right, as seen from above.
-    size = (4 * height // 3, height)
+    size = PICTURE_SIZE
     zoom = min(size[0] / plan.shape[0], size[1] / plan.shape[1])
     plan = cv2.resize(plan.swapaxes(0, 1), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     panel = np.full((*size[::-1], 3), _TAKEN, np.uint8)
@@ -82,14 +83,21 @@ def _from_above(episode: Episode, reading: Reading, height: int) -> Pixels:
     return panel
 
 
-def write_video(path: Path, pictures: Iterable[Pixels]) -> None:
+@contextmanager
+def video_writer(path: Path) -> Iterator[Callable[[Array], None]]:
+    """Yields a function that appends a JPEG picture. The file appears once it is whole."""
+    if path.suffix.lower() not in _CODECS or path.is_dir():
+        raise InputError(f"Cannot film into {path}. Name a file that ends in {' or '.join(_CODECS)}.")
+    codec, (width, height) = cv2.VideoWriter.fourcc(*_CODECS[path.suffix.lower()]), PICTURE_SIZE
     with atomic(path) as scratch:
-        writer = cv2.VideoWriter()
+        writer = cv2.VideoWriter(str(scratch), codec, _SPEED_UP * FRAME_RATE, (3 * width, height))
+        if not writer.isOpened():
+            raise InputError(f"This OpenCV cannot write {path.name}. Try a name that ends in .avi.")
+
+        def append(jpeg: Array) -> None:
+            writer.write(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)))
+
         try:
-            for picture in pictures:
-                codec, size = cv2.VideoWriter.fourcc(*_CODECS[path.suffix.lower()]), picture.shape[1::-1]
-                if not (writer.isOpened() or writer.open(str(scratch), codec, _SPEED_UP * FRAME_RATE, size)):
-                    raise InputError(f"This OpenCV cannot write {path.name}. Try a name that ends in .avi.")
-                writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+            yield append
         finally:
             writer.release()
