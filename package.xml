@@ -8,6 +8,7 @@
   <license>Apache-2.0</license>
 
   <!-- onnx and the inference runtime have no rosdep keys: see requirements/robot.txt. -->
+  <!-- Only nav2.launch.py needs navigation2 and twist_mux, so they are left for its users to install. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

@@ -76,6 +76,7 @@ setup(
         "console_scripts": [
             f"mono_depth_node = {PACKAGE}.ros.main:main",
             f"mono_depth_view = {PACKAGE}.ros.main:view",
+            f"mono_depth_gate = {PACKAGE}.ros.main:gate",
             f"mono-depth = {PACKAGE}.cli.main:main",
         ]
     },

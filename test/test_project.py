@@ -58,25 +58,3 @@ def test_shipped_settings_name_only_our_topics():
     displays = config("mono_depth.rviz")["Visualization Manager"]["Displays"]
     for display in (display for display in displays if "Topic" in display):
         assert display["Class"].endswith(OUTPUTS[display["Topic"]["Value"]].kind.split("/")[-1])
-
-
-def test_the_costmap_lets_floor_and_obstacles_through():
-    layer = config("nav2_costmap.yaml")["local_costmap"]["local_costmap"]["ros__parameters"]["depth_layer"]
-    sources = {layer[name]["topic"]: layer[name] for name in layer["observation_sources"].split()}
-    roles = {topic: (source["marking"], source["clearing"]) for topic, source in sources.items()}
-    assert roles == {"/depth/obstacles": (True, False), "/depth/clearing": (False, True)}
-    for limits in (layer, *sources.values()):
-        assert (
-            limits["min_obstacle_height"]
-            < 0
-            < DECLARATIONS["obstacle_max_height"].default
-            < limits["max_obstacle_height"]
-        )
-
-
-def test_silence_locks_the_multiplexer_behind_the_collision_monitor():
-    mux = config("twist_mux.yaml")["twist_mux"]["ros__parameters"]
-    monitor = config("nav2_collision_monitor.yaml")["collision_monitor"]["ros__parameters"]
-    assert mux["topics"]["navigation"]["topic"] == monitor["cmd_vel_out_topic"]
-    assert mux["locks"]["depth"]["priority"] > mux["topics"]["navigation"]["priority"]
-    assert mux["locks"]["depth"]["timeout"] > 0

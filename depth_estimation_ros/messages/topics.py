@@ -1,7 +1,10 @@
 """The output topics, and how each is made from a frame."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..depth_frame import DepthFrame
 from ..geometry.rigid import Rigid
@@ -30,6 +33,14 @@ def _obstacles(product: str) -> Output:
     )
 
 
+def _clearing_scan(make: Messages, frame: DepthFrame, header: Any) -> Any:
+    """A costmap clears all the way from the camera. Without memory, that would erase what is out of sight."""
+    scan = frame.obstacles.scan
+    if frame.prediction.observation.pose is None:
+        scan = replace(scan, ranges=np.full_like(scan.ranges, np.nan))
+    return make.scan(scan, header)
+
+
 # They are published in this order, so that what stops a robot never waits for what only people look at.
 OUTPUTS = {
     "depth/obstacles": _obstacles("marking"),
@@ -37,6 +48,7 @@ OUTPUTS = {
         "sensor_msgs/msg/LaserScan", lambda make, frame, header: make.scan(frame.obstacles.scan, header), True
     ),
     "depth/clearing": _obstacles("clearing"),
+    "depth/clearing_scan": Output("sensor_msgs/msg/LaserScan", _clearing_scan, needs_mount=True),
     "depth/camera_info": Output(
         "sensor_msgs/msg/CameraInfo", lambda make, frame, header: make.camera_info(frame.camera, header)
     ),

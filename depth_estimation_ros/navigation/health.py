@@ -1,4 +1,4 @@
-"""Whether the robot can see. The node publishes the answer on `depth/stop`."""
+"""Whether the robot can see. The node publishes the answer on `depth/stop` and `depth/blind_range`."""
 
 import math
 import zlib
@@ -29,6 +29,7 @@ class Sighting(NamedTuple):
     stamp: float
     pose: Array | None  # 4x4, in a frame that stands still
     why_blind: Callable[[], str]  # called only if someone asks, since it needs the scan
+    blind_range: float = 0.0  # how far ahead a low obstacle can be lost; with memory, nowhere
 
 
 class Health:
@@ -43,7 +44,9 @@ class Health:
         self._unjudged: deque[tuple[Sighting, float]] = deque(maxlen=1)
         self._is_frozen = False
         self._blindness = ""
-        self._usable_stamp = self._usable_at = -math.inf
+        # The stamp and the arrival of the newest usable image, and of the newest that shows a working camera.
+        self._usable = self._live = (-math.inf, -math.inf)
+        self._blind_range = 0.0
         self.image_age: float | None = None  # of the latest frame, when it was recorded
 
     def record(self, sighting: Sighting, is_simulated: bool = False) -> None:
@@ -51,12 +54,23 @@ class Health:
         self._is_frozen = self._freeze_watch.is_frozen(sighting, is_simulated)
         if not self._is_frozen:
             self._unjudged.append((sighting, self._steady_clock()))
+            self.record_picture(sighting.stamp)
+
+    def record_picture(self, stamp: float) -> None:
+        """Note that the camera works, though its picture may show nothing, as in front of a bare wall."""
+        if stamp:
+            self._live = (stamp, self._steady_clock())
 
     def must_stop(self, stale_after: float) -> bool:
         """True unless a usable image is at most `stale_after` seconds old, by stamp and by arrival."""
         self._judge_latest()
-        by_stamp, by_arrival = self._clock() - self._usable_stamp, self._steady_clock() - self._usable_at
-        return not (abs(by_stamp) <= stale_after and by_arrival <= stale_after)
+        return not self._is_fresh(*self._usable, stale_after)
+
+    def blind_range(self, stale_after: float) -> float:
+        """How far ahead an obstacle can go unreported: +Inf if the pictures are no use, NaN if none come."""
+        if not self.must_stop(stale_after):
+            return self._blind_range
+        return math.inf if self._is_fresh(*self._live, stale_after) else math.nan
 
     def problem(self, stale_after: float) -> str:
         """What is wrong with the frames that come, for the user. Empty if nothing is."""
@@ -69,12 +83,15 @@ class Health:
             )
         return _FROZEN if self._is_frozen else self._blindness
 
+    def _is_fresh(self, stamp: float, arrival: float, stale_after: float) -> bool:
+        return abs(self._clock() - stamp) <= stale_after and self._steady_clock() - arrival <= stale_after
+
     def _judge_latest(self) -> None:
         if self._unjudged:
             sighting, recorded_at = self._unjudged.pop()
             self._blindness = sighting.why_blind() if sighting.stamp else _UNSTAMPED
             if not self._blindness:
-                self._usable_stamp, self._usable_at = sighting.stamp, recorded_at
+                self._usable, self._blind_range = (sighting.stamp, recorded_at), sighting.blind_range
 
 
 class FreezeWatch:

@@ -1,4 +1,4 @@
-"""The `mono_depth_node` and `mono_depth_view` executables."""
+"""The `mono_depth_node`, `mono_depth_view` and `mono_depth_gate` executables."""
 
 import contextlib
 import mmap
@@ -25,6 +25,10 @@ def main() -> int:
 
 def view() -> int:
     return _run("mono_depth_view", _start_view)
+
+
+def gate() -> int:
+    return _run("mono_depth_gate", _start_gate)
 
 
 def _run(program: str, start: Callable[[contextlib.ExitStack], Any]) -> int:
@@ -68,6 +72,12 @@ def _start_view(cleanup: contextlib.ExitStack) -> Any:
 
     with node_profile():
         return _create(ViewNode, cleanup)
+
+
+def _start_gate(cleanup: contextlib.ExitStack) -> Any:
+    from .gate_node import GateNode
+
+    return _create(GateNode, cleanup)
 
 
 def _create(kind: Callable[[], Any], cleanup: contextlib.ExitStack) -> Any:

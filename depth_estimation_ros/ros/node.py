@@ -1,12 +1,13 @@
 """The lifecycle node. It only wires the parts together."""
 
 import gc
+import math
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Float32
 
 from ..errors import explain
 from ..estimator import DepthEstimator
@@ -29,6 +30,7 @@ class MonoDepthNode(LifecycleNode):
         self._transforms = Tf2Transforms(self)
         self._diagnostics = create_publisher(self, DiagnosticArray, "/diagnostics", 10)
         self._stop_signal = create_publisher(self, Bool, "depth/stop", 1)
+        self._blind_range = create_publisher(self, Float32, "depth/blind_range", 1)
         # These must go on while simulated time stands still.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.1, self._watch, clock=steady)
@@ -57,7 +59,7 @@ class MonoDepthNode(LifecycleNode):
             self._settings,
             *self._configured,
             self._transforms,
-            lambda: self._stop_signal.get_subscription_count() > 0,
+            self._is_watched,
         )
         self.get_logger().info(f"Waiting for images on {self._pipeline.image_topic}.")
         return SUCCESS
@@ -83,11 +85,17 @@ class MonoDepthNode(LifecycleNode):
         self.on_cleanup(None)
         super().destroy_node()
 
+    def _is_watched(self) -> bool:
+        return any(signal.get_subscription_count() for signal in (self._stop_signal, self._blind_range))
+
     def _watch(self) -> None:
         if self._pipeline:
             self._pipeline.follow_publishers()
-        if self._stop_signal.get_subscription_count():  # judging a frame takes its scan
+        if self._is_watched():  # judging a frame takes its scan
             self._stop_signal.publish(Bool(data=not self._pipeline or self._pipeline.must_stop))
+            self._blind_range.publish(
+                Float32(data=self._pipeline.blind_range if self._pipeline else math.nan)
+            )
 
     def _report(self) -> None:
         inactive = Status.warning("Not active. Configure and activate the node, or set autostart.", {})

@@ -8,13 +8,14 @@ from typing import Any
 from rclpy.node import Node
 
 from ..depth_frame import DepthFrame
-from ..errors import explain
+from ..errors import BlindFrameError, explain
 from ..estimator import DepthEstimator
 from ..inference.runner_cache import NotReadyError
 from ..messages.builders import seconds
 from ..messages.observing import Locator, MountLostError, observe
 from ..messages.topics import OUTPUTS, build_transforms
 from ..navigation.health import Health, Sighting
+from ..navigation.scan import beams_of
 from .anchor_input import AnchorInput
 from .camera_input import CameraInput
 from .diagnostics import Status
@@ -82,7 +83,9 @@ class Pipeline:
         messages = self._outputs.build(frame, placement)
         self._transforms.broadcast(build_transforms(MESSAGES, frame, placement))
         self._outputs.publish(messages)
-        sighting = Sighting(frame.color, seconds(header.stamp), placement.pose, partial(_why_blind, frame))
+        plane, pose = frame.surfaces.plane, placement.pose
+        blind_range = beams_of(plane).blind_zone if plane and pose is None else 0.0
+        sighting = Sighting(frame.color, seconds(header.stamp), pose, partial(_why_blind, frame), blind_range)
         self._health.record(sighting, self._clock.ros_time_is_active)
         self._report.note(frame, placement, rig)
         return frame
@@ -114,6 +117,8 @@ class Pipeline:
         except Exception as error:  # no frame may end the node
             if isinstance(error, MountLostError):
                 self._report.values["mount"] = "lost"
+            if isinstance(error, BlindFrameError):
+                self._health.record_picture(seconds(message.header.stamp))
             reason = explain(error)
             self._statistics.failure(reason)
             self._logger.error(f"Frame skipped. {reason}", throttle_duration_sec=_LOG_PERIOD_S)
@@ -127,6 +132,10 @@ class Pipeline:
     @property
     def must_stop(self) -> bool:
         return self._health.must_stop(self._parameters.current.node.stale_after)
+
+    @property
+    def blind_range(self) -> float:
+        return self._health.blind_range(self._parameters.current.node.stale_after)
 
     def follow_publishers(self) -> None:
         for subscription in self._subscriptions:

@@ -1,4 +1,4 @@
-"""The settings that only the node has. They are apart from `ros/` so that they can be read without ROS."""
+"""The settings that only the nodes have. They are apart from `ros/` so that they can be read without ROS."""
 
 from dataclasses import dataclass
 
@@ -51,6 +51,28 @@ class NodeSettings(Declarations):
         "The node configures and activates itself. Set it to false if a lifecycle manager does that.",
         live=False,
     )
+
+
+@dataclass(frozen=True)
+class GateSettings(Declarations):
+    robot_radius: float = setting(0.22, "The radius of the robot's body, in metres.", bounds=(0.03, 1))
+    base_frame: str = setting(NodeSettings.floor_frame, "The TF frame on the floor under the robot's centre.")
+    stamped_cmd_vel: bool = setting(False, "true sends TwistStamped, as TurtleBots on Jazzy need.")
+
+
+@dataclass(frozen=True)
+class Nav2Settings(GateSettings):
+    """The arguments of nav2.launch.py."""
+
+    robot_height: float = setting(
+        0.5, "The robot's height, in metres. It passes under what is 5 cm higher.", bounds=(0.05, 2.5)
+    )
+    scan: str = setting("", "A 2D lidar's topic. Empty drives by the camera alone.")
+    map_frame: str = setting(
+        "", "The map's frame, if you run SLAM or localisation. Empty navigates by odometry, with no map."
+    )
+    cmd_vel: str = setting("cmd_vel", "The topic that the base takes its velocity from.")
+    nav2_params_file: str = setting("", "Nav2 parameters of your own, which go over the example's.")
 
 
 DECLARATIONS = Settings.declarations() | MountSettings.declarations() | NodeSettings.declarations()

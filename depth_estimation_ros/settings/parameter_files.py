@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -43,6 +44,12 @@ def read_parameter_file(path: Path) -> list[Entry]:
     except yaml.YAMLError as error:
         raise InputError(_syntax_message(path, content, error)) from None
     return [entry for document in documents for entry in _sections(path, document, "")]
+
+
+def read_parameter_values(path: Path) -> list[Any]:
+    """Each document of a file that has passed the checks above, as nested dictionaries."""
+    read_parameter_file(path)
+    return list(yaml.load_all(path.read_bytes(), _LOADER))
 
 
 def _sections(path: Path, node: yaml.Node, section: str) -> Iterator[Entry]:

@@ -97,3 +97,20 @@ def test_silence_is_noticed_while_simulated_time_stands_still():
     robot = Robot(is_simulated=True)
     assert not robot.run(2, paused=True).any()
     assert stopped_after(robot.run(2, [], paused=True)) == STALE_AFTER + PERIOD
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [({}, 0), ({"blindness": "Too dark."}, np.inf), ({"pictures": []}, np.nan), ({"age": 5}, np.nan)],
+)
+def test_the_blind_range_tells_a_useless_picture_from_a_dead_camera(fault, expected):
+    robot = Robot()
+    robot.run(1)
+    robot.run(1, **fault)
+    np.testing.assert_equal(robot.health.blind_range(STALE_AFTER), expected)
+
+
+def test_a_frozen_camera_counts_as_dead():
+    robot = Robot()
+    robot.run(1, [robot.picture()])
+    assert np.isnan(robot.health.blind_range(STALE_AFTER))

@@ -48,6 +48,7 @@ def test_every_topic_carries_the_estimators_result(client, photo, estimator):
     assert np.array_equal(message_points(answer["depth/clearing"]), frame.obstacles.clearing)
     assert np.array_equal(scan.ranges, frame.obstacles.scan.ranges, equal_nan=True)
     assert len(scan.ranges) == round((scan.angle_max - scan.angle_min) / scan.angle_increment) + 1
+    assert answer.pop("depth/clearing_scan").header == scan.header
     assert {message.header.frame_id for message in answer.values()} == {"camera_optical_frame"}
     assert scan.header.frame_id == "camera_optical_frame_floor"
     status = client.status("Running", lambda: client.send_live(photo))
