@@ -21,7 +21,7 @@ _BRIGHT_QUANTILE = 0.85
 _PARTLY_WHITE, _MOSTLY_WHITE = 0.33, 0.5
 _LEAST_SIGNAL_TO_NOISE = 35
 # A wall just before the lens has next to no edges, and a network may paint a floor on it.
-_DETAIL_QUANTILE, _LEAST_DETAIL, _LEAST_DETAIL_OF_BRIGHTNESS = 0.98, 17, 0.2
+_DETAIL_QUANTILE, _LEAST_DETAIL, _LEAST_DETAIL_OF_BRIGHTNESS = 0.99, 19, 0.22
 # Across a sharp edge, one pixel holds a good part of the change that six do. In a blur it holds a sixth.
 _EDGE_SPAN, _LEAST_SHARPNESS = 6, 0.23
 _STRONG_EDGE_QUANTILE, _LEAST_EDGE = 0.999, 20
@@ -53,7 +53,9 @@ def judge_legibility(color: Pixels, visibility: Visibility, size: tuple[int, int
     brightness = float(np.searchsorted(shares, _BRIGHT_QUANTILE))
     if brightness < max(_DARK, _LEAST_SIGNAL_TO_NOISE * scale * _noise(full)):
         return Legibility(_TOO_DARK, everywhere)
-    if _detail(grey, judged) < min(_LEAST_DETAIL, _LEAST_DETAIL_OF_BRIGHTNESS * brightness):
+    least_detail = min(_LEAST_DETAIL, _LEAST_DETAIL_OF_BRIGHTNESS * brightness)
+    # A floor and a wall may differ in colour alone. Grey is tried first, since it is quicker.
+    if _detail(grey, judged) < least_detail and _detail(shrink(color, small_size), judged) < least_detail:
         return Legibility(_FEATURELESS, everywhere)
     if _sharpness(grey, judged) < _LEAST_SHARPNESS:
         return Legibility(_BLURRED, everywhere)
@@ -80,9 +82,10 @@ def _noise(grey: Array) -> float:
     return float(np.sort(levels)[len(levels) // 4])
 
 
-def _detail(grey: Array, judged: Array) -> float:
-    """The contrast, in grey levels, of the picture's stronger edges."""
-    contrast = cv2.morphologyEx(cv2.blur(grey, (2, 2)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+def _detail(picture: Array, judged: Array) -> float:
+    """The contrast of the picture's stronger edges, in the channel that shows each best."""
+    contrast = cv2.morphologyEx(cv2.blur(picture, (2, 2)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    contrast = np.atleast_3d(contrast).max(2)
     return float(np.searchsorted(_cumulative_shares(contrast, judged), _DETAIL_QUANTILE))
 
 

@@ -20,8 +20,11 @@ MAX_POINTS = 10_000
 _MIN_NEIGHBOURS = 3
 # Too far is the worse error, so an obstacle marks this many deviations nearer than its depth, up to a limit.
 _CAUTION, _MAX_CAUTION = 0.7, 0.14
-# Caution takes no mark nearer than this share of the range at which its object stands on the floor.
-_LEAST_SHARE_OF_FOOT_RANGE = 0.83
+# The range at which an object stands on the floor is surer the nearer it is. So caution takes a mark nearer
+# than that by only this share for each metre of it, and never to less than the second share.
+_FOOT_CAUTION_PER_METRE, _LEAST_SHARE_OF_FOOT_RANGE = 0.08, 0.83
+# Memory takes less. Caution moves a mark along its ray, which is the wrong way once the robot has moved on.
+_MAX_REMEMBERED_CAUTION = 0.03
 # What is nearer than this share overhangs its foot, or is another thing, and keeps its caution.
 _OVERHANG = 0.81
 # A beam's nearest floor shows if it is seen within this factor of where it enters the picture.
@@ -73,9 +76,9 @@ class Obstacles:
         beams, evidence = self._beams, self._evidence
         trusted = self._visible & (self._ranges < beams.at_pixels(evidence.clearing_limit))
         grounded = beams.at_pixels(self._nearest_floor < _NEAREST_FLOOR * evidence.floor_begins)
-        return View(
-            self._plane, self._depth, self._marks, trusted, grounded, beams.at_pixels(evidence.floor_begins)
-        )
+        least = np.minimum((1 - _MAX_REMEMBERED_CAUTION) * self._surfaces.depth, self._plane.depth)
+        depth, floor_begins = np.maximum(self._depth, least), beams.at_pixels(evidence.floor_begins)
+        return View(self._plane, depth, self._marks, trusted, grounded, floor_begins)
 
     @cached_property
     def marking(self) -> Points:
@@ -144,7 +147,8 @@ def _cautious_depth(surfaces: Surfaces, plane: FloorPlane) -> DepthMap:
     if surfaces.foot_ranges is None:
         return nearer
     foot_depth = surfaces.foot_ranges / np.maximum(plane.outward, 1e-6)
-    least = np.minimum(depth, _LEAST_SHARE_OF_FOOT_RANGE * foot_depth)
+    share = np.maximum(1 - _FOOT_CAUTION_PER_METRE * surfaces.foot_ranges, _LEAST_SHARE_OF_FOOT_RANGE)
+    least = np.minimum(depth, share * foot_depth)
     return np.where(depth > _OVERHANG * foot_depth, np.maximum(nearer, least), nearer)
 
 
