@@ -25,6 +25,8 @@ _MAX_SUPPORT_S, _MAX_STEP_S = 0.6, 0.15
 # Within this range, a point that is losing its support still marks: the network may only have missed it.
 _HELD_WITHIN = 1.0
 _HIDDEN_RATIO = 0.8  # what reads nearer than this share of a point's depth stands in front of it
+# A drop-off marks on the floor's plane. No picture overrules one within this many times the blind zone.
+_ON_THE_PLANE, _BRINK = 0.025, 1.7
 # Sightings are of one thing if they are neighbours on a grid of bearing and log range.
 _BEARINGS, _RANGE_STEP, _LEAST_RANGE = 180, 0.08, 0.05
 _GRID = (math.ceil(math.log(REACH / _LEAST_RANGE) / _RANGE_STEP) + 1, _BEARINGS + 1)
@@ -132,8 +134,12 @@ def _is_shown(view: View, places: _Places, is_grounded: Mask) -> Mask:
     inside = (np.abs(columns - camera.width / 2) < (camera.width - _BLOCK) / 2) & (z > 0)
     inside &= np.abs(rows - camera.height / 2) < (camera.height - _BLOCK) / 2
     at = (rows[inside].astype(int), columns[inside].astype(int))
+    share_of_blind_zone = places.ranges[inside] / view.floor_begins[at]
     # A thing whose foot is below the picture reads too far. Only floor in its place shows that it is gone.
-    is_misread = is_grounded[inside] & ~view.grounded[at] & (places.ranges[inside] < view.floor_begins[at])
+    is_footless = (share_of_blind_zone < 1) & ~view.grounded[at]
+    # With little of the upper floor in the picture, a network takes the lower floor for the robot's own.
+    is_at_brink = (share_of_blind_zone < _BRINK) & (places.heights[inside] < _ON_THE_PLANE)
+    is_misread = is_grounded[inside] & (is_footless | is_at_brink)
     inside[inside] = view.trusted[at] & (view.depth[at] > _HIDDEN_RATIO * z[inside]) & ~is_misread
     return inside
 

@@ -159,6 +159,14 @@ def test_a_wall_that_reads_too_far_once_its_foot_is_out_of_sight_stays(exact_est
     assert reading(obstacles) == pytest.approx(0.3, abs=0.04)
 
 
+def test_a_drop_off_stays_when_the_lower_floor_is_taken_for_the_floor(exact_estimator):
+    robot = Robot(exact_estimator, LOW)
+    robot.drive(0, 1.5, edge=2.0)
+    for _ in range(20):
+        obstacles = robot.look(1.52)
+    assert reading(obstacles) == pytest.approx(0.48, abs=0.04)
+
+
 def test_a_picture_that_is_not_trusted_clears_nothing(exact_estimator):
     robot = Robot(exact_estimator, LOW)
     robot.drive(0, 1.58, boxes=[LOW_BOX])

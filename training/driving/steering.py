@@ -15,9 +15,12 @@ CELL = 0.05
 _MAP_MARGIN = 3.5  # metres around the start and the goal
 _MARKING_RANGE, _CLEARING_RANGE = 2.5, 3.0
 # The path keeps the first of these gaps beside the body at almost any price, and the second where it can.
-_LEAST_GAP, _WANTED_GAP = 0.05, 0.35
+_LEAST_GAP, _WANTED_GAP = 0.08, 0.35
 _COST_OF_TOUCHING, _COST_OF_NEARNESS = 300.0, 6.0
-_LOYALTY = 0.85  # the last path is this much cheaper, or two equal ways would take turns
+# From afar a gap looks narrower than it is. So it is worth a closer look, until the robot has been this near.
+_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.8, 6.0
+_DEAD_END_RADIUS, _COST_OF_A_DEAD_END = 0.25, 15.0
+_LOYALTY = 0.7  # the last path is this much cheaper, or two equal ways would take turns
 _AIM_AHEAD, _TURN_GAIN, _TURN_ON_THE_SPOT = 0.35, 1.8, 0.6
 _LOOK_AHEAD_S = 0.8
 _PATIENCE_S, _BACKING_SPEED, _BACKING_METRES = 1.5, 0.15, 0.3
@@ -31,6 +34,8 @@ class Steering:
         self.corner = np.minimum(start, goal) - _MAP_MARGIN
         columns, rows = self.cells(np.maximum(start, goal) + _MAP_MARGIN)
         self.occupied = np.zeros((rows, columns), np.uint8)
+        self._touching_costs = np.full((rows, columns), _COST_OF_TOUCHING_FROM_AFAR)
+        self._dead_ends = np.zeros((rows, columns))
         self.path = np.zeros((0, 2))
         self._trail: list[Pose] = []  # where it has driven forward, and so may back
         self._retreat: list[Pose] = []
@@ -72,12 +77,14 @@ class Steering:
                 self._trail.append(pose)
                 return Command(slower, turn_rate)
         if time - self._last_headway > _PATIENCE_S:
+            self._paint(self._dead_ends, aim, _DEAD_END_RADIUS, _COST_OF_A_DEAD_END)
             self._begin_retreat(pose)
         return Command(0, turn_rate)
 
     def _plan(self, gaps: Array, pose: Pose, goal: Array) -> None:
-        nearness = (1 - gaps / _WANTED_GAP).clip(min=0)
-        costs = 1 + _COST_OF_NEARNESS * nearness**2 + _COST_OF_TOUCHING * (1 - gaps / _LEAST_GAP).clip(min=0)
+        self._paint(self._touching_costs, pose.place, _CLOSE_LOOK, _COST_OF_TOUCHING)
+        nearness, overlap = ((1 - gaps / gap).clip(min=0) for gap in (_WANTED_GAP, _LEAST_GAP))
+        costs = 1 + _COST_OF_NEARNESS * nearness**2 + self._touching_costs * overlap**2 + self._dead_ends
         costs[self._on_map(self.path)] *= _LOYALTY
         cells = route_through_array(costs, self._on_map(pose.place), self._on_map(goal))[0]
         self.path = (np.array(cells)[:, ::-1] + 0.5) * CELL + self.corner
@@ -103,6 +110,9 @@ class Steering:
         bearing = math.atan2(-left, -forward)
         turn_rate = float(np.clip(_TURN_GAIN * bearing, -TOP_TURN_RATE, TOP_TURN_RATE))
         return Command(-_BACKING_SPEED * (abs(bearing) < _TURN_ON_THE_SPOT), turn_rate)
+
+    def _paint(self, layer: Array, centre: Array, radius: float, value: float) -> None:
+        cv2.circle(layer, self.cells(centre).tolist(), round(radius / CELL), (value,), -1)
 
     def _on_map(self, points: Array) -> tuple[Array, Array]:
         columns, rows = self.cells(points).clip(0, np.array(self.occupied.shape[::-1]) - 1).T

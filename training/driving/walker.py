@@ -13,6 +13,7 @@ from .robot import Pose
 
 _NOTICE = (1.4, 2.2)  # the robot's distance from the walk's line when the walker sets off
 _GAP, _ROOM_TO_BRAKE = 0.25, 0.5  # metres that the walker leaves around the robot, and ahead of it
+_PATIENCE_S = 3.0
 
 
 def figure(rng: Rng) -> Mesh:
@@ -30,7 +31,8 @@ class Walker:
         self.mesh = mesh
         self.radius = float(np.hypot(mesh.corners[..., 0], mesh.corners[..., 1]).max())
         self.place = np.array([from_x, y])
-        self._to_x = to_x
+        self._from_x, self._to_x = from_x, to_x
+        self._waited = 0.0
         self._speed, self._notice = rng.uniform(0.5, 1.0), rng.uniform(*_NOTICE)
         self._pause = rng.uniform(1, 4)
         self._has_set_off = False
@@ -47,7 +49,11 @@ class Walker:
         avoided = np.array([robot.place, robot.moved(_ROOM_TO_BRAKE).place])
         now, then = (np.hypot(*(avoided - (there, y)).T).min() for there in (x, x + step))
         if then > min(now, self.radius + robot_radius + _GAP):
-            self.place = np.array([x + step, y])
+            self.place, self._waited = np.array([x + step, y]), 0.0
+            return
+        self._waited += seconds
+        if self._waited > _PATIENCE_S and step:  # it gives way, or both might wait for ever
+            self._from_x, self._to_x, self._waited = self._to_x, self._from_x, 0.0
 
 
 class TracerWithWalker(Tracer):
