@@ -13,7 +13,7 @@ from .robot import TOP_SPEED, TOP_TURN_RATE, Command, Pose
 
 CELL = 0.05
 _MAP_MARGIN = 3.5  # metres around the start and the goal
-_MARKING_RANGE, _CLEARING_RANGE = 2.5, 3.0
+_MARKING_RANGE, _CLEARING_RANGE = 1.8, 3.0
 # The path keeps the first of these gaps beside the body at almost any price, and the second where it can.
 _LEAST_GAP, _WANTED_GAP = 0.08, 0.35
 _COST_OF_TOUCHING, _COST_OF_NEARNESS = 300.0, 6.0
