@@ -37,6 +37,8 @@
     # max_range: 5.0
     # Remove flying pixels: the false points between an object's edge and what lies behind it.
     filter_edges: true
+    # Correct depth by the camera's own motion, wherever its pose is known.
+    use_motion: true
 
     ## Mount and anchors. With mount_height set, the mount_* values are used instead of TF.
     # A TF frame whose z = 0 is the floor or table. It gives the mount. Empty takes no mount from TF.
@@ -47,7 +49,7 @@
     # mount_pitch: 0.2
     # How far the camera's right side dips, in radians. Unset means upright.
     # mount_roll: 0.0
-    # A TF frame that stands still. It carries anchors to the image's time, and tells whether the robot moves while the image repeats.
+    # A TF frame that stands still. It gives the camera's pose, for memory and motion, and carries anchors to the image's time.
     fixed_frame: "odom"
 
     ## Navigation

@@ -65,7 +65,8 @@ class DepthEstimator:
 
         `anchors` are true points in the optical frame. Frames with a `stamp`, in seconds, form a sequence:
         the anchors' scale is held through short gaps, and the mount is checked against the pictures.
-        `pose` is a 4x4 from the optical frame into one that stands still. It gives obstacles a memory.
+        `pose` is a 4x4 from the optical frame into one that stands still. It gives obstacles a memory,
+        and corrects depth by the camera's motion.
         """
         return self.estimate_next(Observation(image, camera, mount, anchors, stamp, pose))
 
@@ -95,7 +96,8 @@ class DepthEstimator:
         """
         observation, settings, state = prediction.observation, prediction.settings, self.state
         state.advance(observation)
-        corrections = (fit_floor, trim_outlines, stand_on_floor, state.floor_finder, state.anchor_correction)
+        by_floor = (fit_floor, trim_outlines, stand_on_floor, state.floor_finder)
+        corrections = (*by_floor, partial(self._by_motion, prediction), state.anchor_correction)
         surfaces = apply_corrections(corrections, _surfaces_of(prediction), observation, settings)
         frame = DepthFrame(prediction, surfaces, self._mount_verdict(prediction, surfaces), settings)
         return frame.with_memory(state.memory, state.odometer.metres) if remember else frame
@@ -118,6 +120,12 @@ class DepthEstimator:
         if frame.mount is None or not self.network.model.takes_mount:
             return None
         return _second_opinion(self.network, frame.prediction, frame.surfaces)
+
+    def _by_motion(self, prediction: Prediction, surfaces: Surfaces, observation: Observation) -> Surfaces:
+        if not prediction.settings.use_motion:
+            return surfaces
+        masked = prediction.visibility.unknown_at(surfaces.camera.size)
+        return self.state.motion(surfaces, observation, prediction.color, prediction.camera, masked)
 
     def _mount_verdict(self, prediction: Prediction, surfaces: Surfaces) -> MountVerdict:
         mount, stamp = prediction.observation.mount, prediction.observation.stamp

@@ -2,6 +2,7 @@
 
 from .correction.anchors import AnchorCorrection
 from .correction.floor_finder import FloorFinder
+from .correction.motion.correction import MotionCorrection
 from .geometry.camera import Camera
 from .geometry.odometer import Odometer
 from .navigation.memory import ObstacleMemory
@@ -48,3 +49,4 @@ class SequenceState:
     def _forget_places(self) -> None:
         """All that was put somewhere by a pose."""
         self.memory = ObstacleMemory()
+        self.motion = MotionCorrection()

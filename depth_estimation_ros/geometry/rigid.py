@@ -53,6 +53,11 @@ class Rigid(NamedTuple):
         return longest / np.linalg.norm(longest)
 
     @property
+    def angle(self) -> float:
+        """Of the rotation, in radians."""
+        return float(np.arccos(np.clip((np.trace(self.rotation) - 1) / 2, -1, 1)))
+
+    @property
     def matrix(self) -> Array:
         matrix = np.eye(4)
         matrix[:3, :3], matrix[:3, 3] = self

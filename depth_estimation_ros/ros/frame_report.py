@@ -2,7 +2,7 @@
 
 import math
 
-from ..correction.surfaces import AnchorFit
+from ..correction.surfaces import AnchorFit, MotionFit
 from ..depth_frame import DepthFrame
 from ..inference.model_file import LENS_BLIND, ModelFile
 from ..messages.observing import Placement, Rig
@@ -22,10 +22,11 @@ class FrameReport:
         mount, frame_id, output_frame = placement.mount, placement.header.frame_id, placement.optical_frame
         warnings = []
         anchor = frame.anchor_fit
-        if frame.mount is None and anchor is None:
+        motion = frame.surfaces.motion_fit
+        if frame.mount is None and anchor is None and not (motion and motion.points):
             is_blind = self._model.metadata.scale == LENS_BLIND
             basis = "ignores the lens, and can be far off" if is_blind else "rests on familiar sizes"
-            warnings.append(f"Depth is unanchored: with no mount or anchor, its scale {basis}.")
+            warnings.append(f"Depth is unanchored: with no mount, anchor or motion, its scale {basis}.")
         if mount and frame.mount is None:
             warnings.append("This model needs to see the floor once before it can use the mount.")
         warnings.append(frame.mount_verdict.problem)
@@ -43,6 +44,7 @@ class FrameReport:
         self.values["anchor"] = _described(anchor)
         self.values["mount"] = self._mount_description(placement, rig)
         self.values["floor"] = frame.mount_verdict.description
+        self.values["motion"] = _motion_description(motion)
         self.values["memory"] = _memory_description(frame, rig)
         self.warnings = list(filter(None, [*warnings, placement.anchor_problem]))
         self.has_mount = mount is not None
@@ -63,6 +65,17 @@ def _described(anchor: AnchorFit | None) -> str:
         return "none"
     source = f"{anchor.used} of {anchor.in_view} ranges" if anchor.used else "held"
     return f"scale {anchor.scale:.2f}, residual {100 * anchor.residual:.1f} %, {source}"
+
+
+def _motion_description(motion: MotionFit | None) -> str:
+    if motion is None:
+        return "off"
+    if not motion.points:
+        return f"none: {motion.problem}"
+    figures = f"{motion.points} points, scale {motion.scale:.2f}"
+    if motion.problem:
+        return f"{figures}, held: {motion.problem}"
+    return f"{figures}, odometry good to {100 * (motion.odometry_error or 0):.1f} %"
 
 
 def _memory_description(frame: DepthFrame, rig: Rig) -> str:

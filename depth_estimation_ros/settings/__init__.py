@@ -62,6 +62,7 @@ class Settings(Declarations):
     filter_edges: bool = setting(
         True, "Remove flying pixels: the false points between an object's edge and what lies behind it."
     )
+    use_motion: bool = setting(True, "Correct depth by the camera's own motion, wherever its pose is known.")
     obstacle_min_height: float = setting(
         0.05, "Things lower than this many metres above the floor are not obstacles.", bounds=(0, 20)
     )

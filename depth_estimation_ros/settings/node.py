@@ -37,8 +37,8 @@ class NodeSettings(Declarations):
     )
     fixed_frame: str = setting(
         "odom",
-        "A TF frame that stands still. It carries anchors to the image's time, and tells whether the robot "
-        "moves while the image repeats.",
+        "A TF frame that stands still. It gives the camera's pose, for memory and motion, and carries "
+        "anchors to the image's time.",
     )
     max_rate: float | None = setting(
         None, "The node works on at most this many images a second. Unset, it takes as many as it can."

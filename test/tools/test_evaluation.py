@@ -84,3 +84,8 @@ def test_motion_needs_poses(one_frame_set, tmp_path):
     alone = evaluate(tmp_path)
     (tmp_path / "frames.csv").write_text(f"{header},stamp,x,y,z,qx,qy,qz,qw\n{row},1,0,0,0,0,0,0,1\n")
     assert evaluate(tmp_path, "--motion") == alone
+
+
+@pytest.mark.slow
+def test_motion_finds_the_scale_of_a_real_close_up(data):
+    assert evaluate(data / "box_closeup", "--motion")["abs_rel"] <= 0.2  # one picture gives 0.9

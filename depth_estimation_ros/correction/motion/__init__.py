@@ -1,0 +1,1 @@
+"""Depth from the camera's own motion. docs/motion.md explains it."""
