@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Array, DepthMap, Mask, Pixels, Points
 from .correction.edges import Upsampler, find_flying_pixels
-from .correction.surfaces import AnchorFit, Surfaces
+from .correction.surfaces import AnchorFit, MotionFit, Surfaces
 from .errors import InputError
 from .geometry.camera import Camera
 from .geometry.mount import Mount
@@ -87,6 +87,10 @@ class DepthFrame:
     @property
     def anchor_fit(self) -> AnchorFit | None:
         return self.surfaces.anchor_fit
+
+    @property
+    def motion_fit(self) -> MotionFit | None:
+        return self.surfaces.motion_fit
 
     @property
     def max_range(self) -> float:

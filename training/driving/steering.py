@@ -13,13 +13,14 @@ from .robot import TOP_SPEED, TOP_TURN_RATE, Command, Pose
 
 CELL = 0.05
 _MAP_MARGIN = 3.5  # metres around the start and the goal
-_MARKING_RANGE, _CLEARING_RANGE = 1.8, 3.0
+_RANGE = 1.8  # metres within which a scan marks and clears
 # The path keeps the first of these gaps beside the body at almost any price, and the second where it can.
 _LEAST_GAP, _WANTED_GAP = 0.08, 0.35
 _COST_OF_TOUCHING, _COST_OF_NEARNESS = 300.0, 6.0
-# From afar a gap looks narrower than it is. So it is worth a closer look, until the robot has been this near.
-_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.8, 6.0
-_DEAD_END_RADIUS, _COST_OF_A_DEAD_END = 0.25, 15.0
+# From afar a gap looks narrower than it is. So it is worth a closer look, until it has been seen from this near.
+_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.9, 5.0
+_FROM_AFAR, _FROM_NEAR = 1, 2  # what a cell of the map holds, if it is not free
+_DEAD_END_CELLS, _COST_OF_A_DEAD_END = 5, 15.0
 _LOYALTY = 0.7  # the last path is this much cheaper, or two equal ways would take turns
 _AIM_AHEAD, _TURN_GAIN, _TURN_ON_THE_SPOT = 0.35, 1.8, 0.6
 _LOOK_AHEAD_S = 0.8
@@ -34,12 +35,11 @@ class Steering:
         self.corner = np.minimum(start, goal) - _MAP_MARGIN
         columns, rows = self.cells(np.maximum(start, goal) + _MAP_MARGIN)
         self.occupied = np.zeros((rows, columns), np.uint8)
-        self._touching_costs = np.full((rows, columns), _COST_OF_TOUCHING_FROM_AFAR)
         self._dead_ends = np.zeros((rows, columns))
         self.path = np.zeros((0, 2))
         self._trail: list[Pose] = []  # where it has driven forward, and so may back
         self._retreat: list[Pose] = []
-        self._last_headway = 0.0
+        self._last_headway, self._is_turning = 0.0, False
 
     def cells(self, points: Array) -> Array:
         """The columns and rows on the map."""
@@ -50,17 +50,19 @@ class Steering:
         is_known = ~np.isnan(scan.ranges)
         ranges, angles = scan.ranges[is_known], scan.angles[is_known]
         directions = np.stack([np.cos(angles), np.sin(angles)], 1)
-        ends = self.cells(origin.to_outer(directions * np.minimum(ranges, _CLEARING_RANGE)[:, None]))
+        ends = self.cells(origin.to_outer(directions * np.minimum(ranges, _RANGE)[:, None]))
         rays = np.stack(np.broadcast_arrays(self.cells(origin.place), ends), 1)
+        was_near = cv2.dilate(self.occupied, np.ones((3, 3))) == _FROM_NEAR
         cv2.polylines(self.occupied, list(rays), False, (0,))
-        marks = ends[
-            (ranges < _MARKING_RANGE) & (ends >= 0).all(1) & (ends < self.occupied.shape[::-1]).all(1)
-        ]
-        self.occupied[marks[:, 1], marks[:, 0]] = 1
+        is_mark = (ranges < _RANGE) & (ends >= 0).all(1) & (ends < self.occupied.shape[::-1]).all(1)
+        columns, rows = ends[is_mark].T
+        is_near = (ranges[is_mark] < _CLOSE_LOOK) | was_near[rows, columns]
+        self.occupied[rows, columns] = np.where(is_near, _FROM_NEAR, _FROM_AFAR)
 
     def command(self, time: float, pose: Pose, goal: Array, must_stop: bool) -> Command:
-        gaps = cv2.distanceTransform(1 - self.occupied, cv2.DIST_L2, 5) * CELL - self._radius
-        self._plan(gaps, pose, goal)
+        gaps = self._gaps(_FROM_NEAR)
+        if not self._is_turning:  # it looks at the way that it chose before it chooses again
+            self._plan(gaps, pose, goal)
         if self._retreat:
             self._last_headway = time
             return self._back_away(pose)
@@ -68,7 +70,8 @@ class Steering:
         forward, left = pose.to_inner(aim)
         bearing = math.atan2(left, forward)
         turn_rate = float(np.clip(_TURN_GAIN * bearing, -TOP_TURN_RATE, TOP_TURN_RATE))
-        if abs(bearing) > _TURN_ON_THE_SPOT:
+        self._is_turning = abs(bearing) > _TURN_ON_THE_SPOT
+        if self._is_turning:
             return Command(0, turn_rate)
         speed = TOP_SPEED * (1 - 0.7 * abs(bearing) / _TURN_ON_THE_SPOT)
         for slower in () if must_stop else (speed, speed / 3):
@@ -77,14 +80,15 @@ class Steering:
                 self._trail.append(pose)
                 return Command(slower, turn_rate)
         if time - self._last_headway > _PATIENCE_S:
-            self._paint(self._dead_ends, aim, _DEAD_END_RADIUS, _COST_OF_A_DEAD_END)
+            cv2.circle(self._dead_ends, self.cells(aim).tolist(), _DEAD_END_CELLS, (_COST_OF_A_DEAD_END,), -1)
             self._begin_retreat(pose)
         return Command(0, turn_rate)
 
     def _plan(self, gaps: Array, pose: Pose, goal: Array) -> None:
-        self._paint(self._touching_costs, pose.place, _CLOSE_LOOK, _COST_OF_TOUCHING)
-        nearness, overlap = ((1 - gaps / gap).clip(min=0) for gap in (_WANTED_GAP, _LEAST_GAP))
-        costs = 1 + _COST_OF_NEARNESS * nearness**2 + self._touching_costs * overlap**2 + self._dead_ends
+        all_gaps = self._gaps(_FROM_AFAR)
+        costs = 1 + self._dead_ends + _COST_OF_NEARNESS * _shortfall(all_gaps, _WANTED_GAP)
+        costs += _COST_OF_TOUCHING_FROM_AFAR * _shortfall(all_gaps, _LEAST_GAP)
+        costs += _COST_OF_TOUCHING * _shortfall(gaps, _LEAST_GAP)
         costs[self._on_map(self.path)] *= _LOYALTY
         cells = route_through_array(costs, self._on_map(pose.place), self._on_map(goal))[0]
         self.path = (np.array(cells)[:, ::-1] + 0.5) * CELL + self.corner
@@ -111,9 +115,16 @@ class Steering:
         turn_rate = float(np.clip(_TURN_GAIN * bearing, -TOP_TURN_RATE, TOP_TURN_RATE))
         return Command(-_BACKING_SPEED * (abs(bearing) < _TURN_ON_THE_SPOT), turn_rate)
 
-    def _paint(self, layer: Array, centre: Array, radius: float, value: float) -> None:
-        cv2.circle(layer, self.cells(centre).tolist(), round(radius / CELL), (value,), -1)
+    def _gaps(self, least_mark: int) -> Array:
+        """For each cell, the room that a robot there has beside its body."""
+        is_free = (self.occupied < least_mark).view(np.uint8)
+        return cv2.distanceTransform(is_free, cv2.DIST_L2, 5) * CELL - self._radius
 
     def _on_map(self, points: Array) -> tuple[Array, Array]:
         columns, rows = self.cells(points).clip(0, np.array(self.occupied.shape[::-1]) - 1).T
         return rows, columns
+
+
+def _shortfall(gaps: Array, wanted: float) -> Array:
+    shortfall: Array = (1 - gaps / wanted).clip(min=0) ** 2
+    return shortfall
