@@ -39,6 +39,8 @@
     filter_edges: true
     # Correct depth by the camera's own motion, wherever its pose is known.
     use_motion: true
+    # Correct small errors of the mount's pitch and roll while the robot drives. It needs use_motion.
+    refine_mount: true
 
     ## Mount and anchors. With mount_height set, the mount_* values are used instead of TF.
     # A TF frame whose z = 0 is the floor or table. It gives the mount. Empty takes no mount from TF.

@@ -16,7 +16,7 @@ from .correction.mount_check import MountCheck, check_mount
 from .correction.outlines import trim_outlines
 from .correction.surfaces import Surfaces
 from .depth_frame import DepthFrame, Prediction
-from .errors import BlindFrameError, InputError
+from .errors import InputError
 from .geometry.camera import Camera
 from .geometry.floor_plane import floor_plane
 from .geometry.mount import Mount
@@ -70,14 +70,21 @@ class DepthEstimator:
         """
         return self.estimate_next(Observation(image, camera, mount, anchors, stamp, pose))
 
-    def estimate_next(self, observation: Observation, remember: bool = True) -> DepthFrame:
-        """Both halves of the road, for the next frame of a sequence."""
-        try:
-            return self.correct(self.predict(observation), remember)
-        except BlindFrameError:
-            # The sequence goes on: a robot that faces a bare wall must not forget what is beside it.
-            self.state.advance(observation)
-            raise
+    def estimate_next(
+        self,
+        observation: Observation,
+        remember: bool = True,
+        predict: Callable[[Observation], Prediction] | None = None,
+    ) -> DepthFrame:
+        """The whole road, for the next frame of a sequence. `predict` may stand in for our own.
+
+        A caller that reads no obstacles can save the work of their memory, with `remember` off.
+        """
+        # Here too, since the sequence goes on through a frame that fails: a bare wall must not end it.
+        self.state.advance(observation)
+        if self.settings.refine_mount:
+            observation = self.state.mount_refiner.refined(observation)
+        return self.correct((predict or self.predict)(observation), remember)
 
     def predict(self, observation: Observation) -> Prediction:
         """The steps that need no earlier frame, so that a recording's frames can take them in parallel."""
@@ -90,21 +97,20 @@ class DepthEstimator:
         return Prediction(observation, settings, rectifier.camera, color, rectifier.visibility, output)
 
     def correct(self, prediction: Prediction, remember: bool = True) -> DepthFrame:
-        """The steps that need earlier frames. Give it one camera's predictions, in order.
-
-        A caller that reads no obstacles can save the work of their memory, with `remember` off.
-        """
+        """The steps that need earlier frames. Give it one camera's predictions, in order."""
         observation, settings, state = prediction.observation, prediction.settings, self.state
         state.advance(observation)
         by_floor = (fit_floor, trim_outlines, stand_on_floor, state.floor_finder)
         corrections = (*by_floor, partial(self._by_motion, prediction), state.anchor_correction)
         surfaces = apply_corrections(corrections, _surfaces_of(prediction), observation, settings)
+        if settings.refine_mount:
+            state.mount_refiner.learn(surfaces, state.odometer.metres)
         frame = DepthFrame(prediction, surfaces, self._mount_verdict(prediction, surfaces), settings)
         return frame.with_memory(state.memory, state.odometer.metres) if remember else frame
 
     def estimate_alone(self, observation: Observation) -> DepthFrame:
         """As if the observation had no stamp, so that nothing is carried over from other frames."""
-        return self.correct(self.predict(replace(observation, stamp=None, pose=None)))
+        return self.estimate_next(replace(observation, stamp=None, pose=None))
 
     def reset(self) -> None:
         """Forget earlier frames."""

@@ -3,6 +3,7 @@
 from .correction.anchors import AnchorCorrection
 from .correction.floor_finder import FloorFinder
 from .correction.motion.correction import MotionCorrection
+from .correction.mount_refinement import MountRefiner
 from .geometry.camera import Camera
 from .geometry.odometer import Odometer
 from .navigation.memory import ObstacleMemory
@@ -43,6 +44,7 @@ class SequenceState:
     def _forget_scales(self) -> None:
         self.floor_finder = FloorFinder()
         self.anchor_correction = AnchorCorrection()
+        self.mount_refiner = MountRefiner()
         self.odometer = Odometer()
         self._forget_places()
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..errors import InputError, explain, is_out_of_memory
-from . import adapt, bench, demo, drive, engine, evaluate, predict, training
+from . import adapt, bench, calibrate, demo, drive, engine, evaluate, predict, training
 
 
 class _Commands(click.Group):
@@ -38,6 +38,7 @@ def main() -> None:
 for command in (
     predict.predict,
     evaluate.evaluate,
+    calibrate.calibrate,
     adapt.adapt,
     training.train,
     training.export,

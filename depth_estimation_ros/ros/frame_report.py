@@ -2,6 +2,7 @@
 
 import math
 
+from ..correction.mount_refinement import MeasuredMount
 from ..correction.surfaces import AnchorFit, MotionFit
 from ..depth_frame import DepthFrame
 from ..inference.model_file import LENS_BLIND, ModelFile
@@ -18,11 +19,11 @@ class FrameReport:
         self.warnings: list[str] = []
         self.has_mount = False
 
-    def note(self, frame: DepthFrame, placement: Placement, rig: Rig) -> None:
+    def note(self, frame: DepthFrame, placement: Placement, rig: Rig, measured: MeasuredMount) -> None:
         mount, frame_id, output_frame = placement.mount, placement.header.frame_id, placement.optical_frame
         warnings = []
         anchor = frame.anchor_fit
-        motion = frame.surfaces.motion_fit
+        motion = frame.motion_fit
         if frame.mount is None and anchor is None and not (motion and motion.points):
             is_blind = self._model.metadata.scale == LENS_BLIND
             basis = "ignores the lens, and can be far off" if is_blind else "rests on familiar sizes"
@@ -43,6 +44,7 @@ class FrameReport:
             warnings.append(f"The frame '{frame_id}' is not optical by its name. Points have z forward.")
         self.values["anchor"] = _described(anchor)
         self.values["mount"] = self._mount_description(placement, rig)
+        self.values["measured_mount"] = str(measured) or "not known yet"
         self.values["floor"] = frame.mount_verdict.description
         self.values["motion"] = _motion_description(motion)
         self.values["memory"] = _memory_description(frame, rig)

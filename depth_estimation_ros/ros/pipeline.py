@@ -87,7 +87,7 @@ class Pipeline:
         blind_range = beams_of(plane).blind_zone if plane and pose is None else 0.0
         sighting = Sighting(frame.color, seconds(header.stamp), pose, partial(_why_blind, frame), blind_range)
         self._health.record(sighting, self._clock.ros_time_is_active)
-        self._report.note(frame, placement, rig)
+        self._report.note(frame, placement, rig, estimator.state.mount_refiner.measured)
         return frame
 
     def _on_image(self, message: Any) -> None:

@@ -63,6 +63,10 @@ class Settings(Declarations):
         True, "Remove flying pixels: the false points between an object's edge and what lies behind it."
     )
     use_motion: bool = setting(True, "Correct depth by the camera's own motion, wherever its pose is known.")
+    refine_mount: bool = setting(
+        True,
+        "Correct small errors of the mount's pitch and roll while the robot drives. It needs use_motion.",
+    )
     obstacle_min_height: float = setting(
         0.05, "Things lower than this many metres above the floor are not obstacles.", bounds=(0, 20)
     )

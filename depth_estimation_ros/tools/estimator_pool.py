@@ -5,6 +5,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import TypeVar
 
 import cv2
@@ -44,6 +45,17 @@ class EstimatorPool:
         """From any thread."""
         with self._borrowed() as estimator:
             return estimator.predict(observation)
+
+    def correct(self, prediction: Prediction) -> DepthFrame:
+        """The next frame of a sequence. It is predicted again if driving has since corrected its mount."""
+
+        def predict(observation: Observation) -> Prediction:
+            is_as_predicted = observation.mount == prediction.observation.mount
+            return (
+                replace(prediction, observation=observation) if is_as_predicted else self.predict(observation)
+            )
+
+        return self.in_order.estimate_next(prediction.observation, predict=predict)
 
     def estimate_alone(self, observation: Observation) -> DepthFrame:
         """From any thread. Do not mix this with a sequence, since it resets the estimator that it takes."""

@@ -17,7 +17,7 @@ _RANGE = 1.8  # metres within which a scan marks and clears
 # The path keeps the first of these gaps beside the body at almost any price, and the second where it can.
 _LEAST_GAP, _WANTED_GAP = 0.08, 0.35
 _COST_OF_TOUCHING, _COST_OF_NEARNESS = 300.0, 6.0
-# From afar a gap looks narrower than it is. So it is worth a closer look, until it has been seen from this near.
+# From afar a gap looks narrower than it is. It is worth a look, until it has been seen from this near.
 _CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.9, 5.0
 _FROM_AFAR, _FROM_NEAR = 1, 2  # what a cell of the map holds, if it is not free
 _DEAD_END_CELLS, _COST_OF_A_DEAD_END = 5, 15.0

@@ -90,7 +90,7 @@ def _score_in_order(
     has_poses = False
     for name, truth, prediction in pool.run(partial(predict, *entry) for entry in enumerate(frames)):
         has_poses |= truth.pose is not None
-        frame = pool.in_order.correct(prediction) if prediction else None
+        frame = pool.correct(prediction) if prediction else None
         if truth.mount or not protocol.mounted:
             score = score_result(truth, frame, pool.settings, protocol)
             yield score and replace(score, name=name)

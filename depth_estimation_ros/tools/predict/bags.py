@@ -66,7 +66,7 @@ def predict_bag(
         if problem := predicted.placement.anchor_problem:
             # The text begins with its topic. Its figures vary from frame to frame, so show one per topic.
             synchronizer.bag.warn(problem, key=problem.partition(" ")[0])
-        return partial(_records, topics, predicted, pool.in_order.correct(predicted.prediction))
+        return partial(_records, topics, predicted, pool.correct(predicted.prediction))
 
     with new_bag(out, storage) as bag:
         done, problem = 0, "It has none."
