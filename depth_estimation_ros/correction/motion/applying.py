@@ -28,7 +28,7 @@ class _Limits(NamedTuple):
     between_points: float
 
 
-_WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.15, 0.25, 0.6)
+_WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.15, 0.25, 0.8)
 _FLOOR_SLACK, _LEAST_FLOOR_POINTS = 0.05, 20
 # With a mount, a plain wall is about right already. It must not follow a thin leg that was far too far.
 _MOST_PULL, _MOST_PULL_AT_POINTS = 0.05, 0.55

@@ -23,7 +23,7 @@ _MIN_POINTS = 20
 # The deviation of the network's log scale: with a mount, and for a model that does not tell its own.
 _MOUNT_DEVIATION, _UNKNOWN_DEVIATION = 0.04, 0.5
 # Handing the scale from old points to new ones adds this error, and this share of their disagreement.
-_HANDOVER_ERROR, _HANDOVER_SHARE = 0.005, 0.3
+_HANDOVER_ERROR, _HANDOVER_SHARE = 0.005, 0.2
 
 NO_POSE = "there is no pose"
 STILL = "the camera stands still, or only turns"

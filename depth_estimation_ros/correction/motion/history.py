@@ -11,7 +11,7 @@ from ..stereo.view import View
 
 _MOST_VIEWS = 16
 # The best step gives this many pixels of parallax, or is this share of the depth, whichever is shorter.
-_BEST_PARALLAX, _BEST_STEP = 18.0, 0.25
+_BEST_PARALLAX, _BEST_STEP = 14.0, 0.25
 # As shares of that step: the shortest that measures anything, and how far apart views are kept.
 _LEAST_STEP, _SPACING = 0.2, 0.12
 # Long steps are precise, and short ones show what has only just come into view, so they take turns.

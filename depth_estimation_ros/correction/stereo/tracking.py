@@ -14,7 +14,7 @@ from ...geometry.rigid import Rigid
 from .view import View, best_in_cells, exposure_gain, sampled
 
 _CELL = 16
-_MOST_CORNERS = 160
+_MOST_CORNERS = 220
 _LEAST_CORNER = 0.3  # the squared gradient across the weakest direction
 _WINDOW, _LEVELS = (11, 11), 2
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
