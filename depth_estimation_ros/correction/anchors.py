@@ -25,6 +25,9 @@ _MAX_SCALE = np.log(6.0)
 # under it, and the other ranges may push a surface away by no more than the second figure.
 _PASSED_UNDER, _MAX_PUSH = 0.2, 0.05
 
+# A 2D lidar may pass under a whole piece of furniture. So, mount or no mount, its ranges are not used where
+# they lie this far beyond the others' fit, however many agree. Its points lie in one plane.
+_SCAN_PASSED_UNDER, _PLANE_THICKNESS = 0.22, 0.02
 _RANGE_DEVIATION = 0.012
 # On an edge, a small error of timing or mounting pairs a range with the wrong surface.
 _DEVIATION_BY_JUMP = 0.2
@@ -75,10 +78,20 @@ def _fit(surfaces: Surfaces, points: Points, most_farther: float) -> tuple[Depth
         return None
     variances = _RANGE_DEVIATION**2 + (_DEVIATION_BY_JUMP * jumps) ** 2
     ranges = Ranges(rows[usable], columns[usable], errors[usable], variances[usable])
-    spreading = spread_ranges(surfaces, DepthGrid(surfaces.depth), ranges, log_scale)
+    x, y = surfaces.camera.rays
+    is_scan = _lie_in_a_plane(
+        np.column_stack([x[0, columns], y[rows, 0], np.ones(len(rows))]) * depths[:, None]
+    )
+    limit = _SCAN_PASSED_UNDER if is_scan else np.inf
+    spreading = spread_ranges(surfaces, DepthGrid(surfaces.depth), ranges, log_scale, limit)
     residuals = np.abs(spreading.residuals[spreading.is_used])
     fit = AnchorFit(float(np.exp(log_scale)), float(np.median(residuals)), len(residuals), len(depths))
     return surfaces.depth * np.exp(spreading.change), fit
+
+
+def _lie_in_a_plane(points: Points) -> bool:
+    thickness = np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T))[0], 0))
+    return bool(thickness < _PLANE_THICKNESS * np.median(points[:, 2]))
 
 
 def _consensus(errors: Array) -> float | None:

@@ -27,17 +27,18 @@ class _Size(NamedTuple):
     gain_by_roughness: float
 
 
-_ROOM = _Size(Reach(6.0, 10.0, 13.0), 1.8, 1.05, 0.0)
+_ROOM = _Size(Reach(5.0, 10.0, 14.0), 2.4, 1.05, 0.0)
 _OBJECT = _Size(Reach(1.0, 5.5, 7.5), 0.8, 0.55, 6.0)
 _DETAIL = _Size(Reach(1.7, 0.9, 0.8), 0.38, 0.38, 45.0)
-_SCALE_DEVIATION = 0.33
+_SCALE_DEVIATION, _SCALE_DEVIATION_WITH_MOUNT = 1.0, 0.33
 _LEAST_SCATTER = 0.075
 _THIRD_OF_NORMAL = 0.43  # a third of a normal distribution lies within this many deviations
 _MOST_GAIN = 5.0
 # A range is an outlier this many deviations from what the others say. One that is farther than the camera
 # sees may have passed under an obstacle, or be a reflection, so it is trusted less.
 _MOST_NEARER, _MOST_FARTHER = 3.4, 3.0
-_ROUNDS = 2
+_ROUNDS = 3
+_FIRST_ROUND_SLACK = 1.8  # until the fields are fitted, a whole region may look like outliers
 
 
 class Ranges(NamedTuple):
@@ -58,8 +59,10 @@ class Spreading(NamedTuple):
     is_used: Array
 
 
-def spread_ranges(surfaces: Surfaces, grid: DepthGrid, ranges: Ranges, scale: float) -> Spreading:
-    """`scale` is the error that most of the ranges share."""
+def spread_ranges(
+    surfaces: Surfaces, grid: DepthGrid, ranges: Ranges, scale: float, most_farther: float = np.inf
+) -> Spreading:
+    """`scale` is the error that most ranges share. None is used that is `most_farther` beyond the rest."""
     errors, cells = ranges.errors - scale, grid.cells(ranges.rows, ranges.columns)
     # By the best third alone, since more than half of a lidar's ranges may be of another surface.
     third = len(errors) // 3
@@ -74,15 +77,22 @@ def spread_ranges(surfaces: Surfaces, grid: DepthGrid, ranges: Ranges, scale: fl
         )
         for size, gains in zip(sizes, gain_maps, strict=True)
     ]
-    residuals, expected = errors, sum(field.prior * field.gains**2 for field in fields)
+    scale_deviation = _SCALE_DEVIATION_WITH_MOUNT if surfaces.has_mount_scale else _SCALE_DEVIATION
+    residuals, expected = (
+        errors,
+        _FIRST_ROUND_SLACK**2 * np.sum([field.prior * field.gains**2 for field in fields], 0),
+    )
     for _ in range(_ROUNDS):
-        trust = biweight(residuals / np.sqrt(expected + ranges.variances), _MOST_NEARER, _MOST_FARTHER)
+        deviations = np.sqrt(expected + ranges.variances)
+        trust = biweight(residuals, _MOST_NEARER * deviations, _MOST_FARTHER * deviations) * (
+            residuals < most_farther
+        )
         weights = trust / ranges.variances
         for field in reversed(fields):
             weights = field.weigh(weights)
-        expected = 1 / (weights.sum() + (_SCALE_DEVIATION * scatter) ** -2)
-        common = float(weights @ errors * expected)
-        left = errors - common
+        common_variance = 1 / (weights.sum() + (scale_deviation * scatter) ** -2)
+        common = float(weights @ errors * common_variance)
+        left, expected = errors - common, np.full(len(errors), common_variance)
         for field in fields:
             left, residuals, expected = field.fit(left, expected)
     doubt, detail_doubt, *changes = grid.at_pixels(

@@ -40,6 +40,14 @@ def test_a_lidar_that_sees_under_an_obstacle_does_not_push_it_away():
     assert depth[:, 40:130].max() < 1.03
 
 
+@pytest.mark.parametrize("beyond", [1.3, 1.5, 2])
+def test_nor_does_one_that_meets_a_wall_close_behind_it(beyond):
+    seen = TRUTH.copy()
+    seen[:, 50:110] /= beyond
+    depth, _ = anchored(seen, line(TRUTH[0]))
+    assert (depth / seen).max() < 1.03
+
+
 def test_ranges_that_do_not_agree_change_nothing():
     ranges = np.exp(np.random.default_rng(0).uniform(-1.5, 3, 160))
     assert anchored(TRUTH, line(ranges)) == (TRUTH, None)

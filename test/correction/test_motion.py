@@ -71,6 +71,14 @@ def test_a_new_obstacle_shows_in_its_first_frame(person_x, period):
     assert ratio(frame, sequence[-1], WALL) > 0.93
 
 
+@pytest.mark.parametrize("mounted", [False, True])
+def test_a_floor_that_mirrors_the_room_does_not_sink(mounted):
+    sequence = [seen_from(seen.pose, shiny=True) for seen in drive()]
+    for frame, seen in zip(play(sequence, mounted=mounted), sequence, strict=True):
+        assert 0.9 < ratio(frame, seen, FLOOR) < 1.04
+        assert [ratio(frame, seen, part) for part in (WALL, BOX)] == pytest.approx([1, 1], abs=0.08)
+
+
 def test_a_camera_that_stops_keeps_what_it_measured():
     sequence = drive() + drive()[-1:] * 25
     frame = play(sequence, [2] * 4)[-1]

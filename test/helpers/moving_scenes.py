@@ -36,8 +36,8 @@ def pose_at(x, y=0.0, yaw=0.0):
     return pose
 
 
-def seen_from(pose, person_x=None, contrast=70):
-    """A floor, a wall at x = 4, a box at x = 2.2, and perhaps a person."""
+def seen_from(pose, person_x=None, contrast=70, shiny=False):
+    """A floor, a wall at x = 4, a box at x = 2.2, and perhaps a person. A shiny floor mirrors the wall."""
 
     def cast(camera):
         (x, y, z), (forward, left, up) = pose[:3, 3].tolist(), (camera.along(axis) for axis in pose[:3, :3])
@@ -51,7 +51,8 @@ def seen_from(pose, person_x=None, contrast=70):
                 across, height = y + reach * left, z + reach * up
                 hit = (across > low) & (across < high) & (height < top) & (reach < depth)
                 depth, parts = np.where(hit, reach, depth), np.where(hit, part, parts)
-                u, v = np.where(hit, height + part, u), np.where(hit, across, v)
+                drawn = hit | (shiny and part == WALL)
+                u, v = np.where(drawn, np.abs(height) + part, u), np.where(drawn, across, v)
         return depth, parts, u, v
 
     u, v = cast(CAMERA)[2:]

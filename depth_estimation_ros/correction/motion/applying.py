@@ -29,7 +29,9 @@ class _Limits(NamedTuple):
 
 
 _WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.15, 0.25, 0.8)
-_FLOOR_SLACK, _LEAST_FLOOR_POINTS = 0.05, 20
+_SLACK, _LEAST_POINTS = 0.05, 20
+_MIRRORING_SHARE = 0.4
+_REFLECTION = 0.12  # a point on the floor that is this much farther than it, in log depth
 # With a mount, a plain wall is about right already. It must not follow a thin leg that was far too far.
 _MOST_PULL, _MOST_PULL_AT_POINTS = 0.05, 0.55
 _LEAST_VARIANCE_SHARE = 0.03
@@ -48,17 +50,24 @@ def apply_landmarks(
 ) -> tuple[Surfaces, float]:
     """Also returns the log of the scale that most points share."""
     rows, columns, errors = landmarks.on(surfaces, view)
-    errors = errors - landmarks.caution
+    errors, deviations = errors - landmarks.caution, np.sqrt(landmarks.variances)
     measured, on_floor, grid = landmarks.is_measured, surfaces.floor[rows, columns], DepthGrid(surfaces.depth)
-    variances = _SHARED_ERROR**2 * landmarks.variances + _FLOOR_DEVIATION**2 * on_floor + _LEAST_DEVIATION**2
-    ranges = Ranges(*(values[measured] for values in (rows, columns, errors, variances)))
-    limits = _WITH_MOUNT if surfaces.has_mount_scale else _WITHOUT_MOUNT
-    scale = 0.0 if surfaces.has_mount_scale else float(np.median(ranges.errors))
+    if surfaces.floor_probability is not None:
+        on_floor |= surfaces.floor_probability[rows, columns] > 0.5
+    limits, scale, still_scale = _WITH_MOUNT, 0.0, 0.0
+    if not surfaces.has_mount_scale:
+        limits, (scale, still_scale) = _WITHOUT_MOUNT, _common_errors(errors[measured], on_floor[measured])
+    is_reflection = on_floor & measured & (errors - scale > _REFLECTION)
+    if is_reflection.sum() > _MIRRORING_SHARE * (on_floor & measured).sum():
+        is_reflection = on_floor  # on a floor that mirrors, what seems to match is chance
+    variances = (_SHARED_ERROR * deviations) ** 2 + _FLOOR_DEVIATION**2 * on_floor + _LEAST_DEVIATION**2
+    ranges = Ranges(*(values[measured & ~is_reflection] for values in (rows, columns, errors, variances)))
+    if not len(ranges.errors):
+        return surfaces, scale
     spreading = spread_ranges(surfaces, grid, ranges, scale)
 
-    still_scale = min(scale, _floor_error(surfaces, ranges) + _FLOOR_SLACK)
     most_push = max(still_scale + limits.most_push, 0) if scale_filter.is_proven else 0
-    is_suspect = ~measured | (errors - still_scale > limits.suspect_from + np.sqrt(landmarks.variances))
+    is_suspect = ~measured | (errors - still_scale > limits.suspect_from + deviations)
     stillness = _stillness(grid, grid.cells(rows, columns)[~on_floor], is_suspect[~on_floor])
     push = spreading.change.clip(0, most_push) * stillness
     pull = spreading.change
@@ -78,12 +87,17 @@ def apply_landmarks(
     return replace(surfaces, depth=depth, spread=spread, is_scaled=True), scale
 
 
-def _floor_error(surfaces: Surfaces, ranges: Ranges) -> float:
-    """The floor stands still, even when most points lie on something that moves. Inf if it has few."""
-    if surfaces.floor_probability is None or surfaces.has_mount_scale:
-        return math.inf
-    errors = ranges.errors[surfaces.floor_probability[ranges.rows, ranges.columns] > 0.5]
-    return float(np.median(errors)) if len(errors) >= _LEAST_FLOOR_POINTS else math.inf
+def _common_errors(errors: Array, on_floor: Mask) -> tuple[float, float]:
+    """The error that most points share, and the most of it that is surely no moving thing's.
+
+    A floor may mirror the room, and anything else may move. Either only ever adds to the error.
+    """
+    floor, rest = (
+        float(np.median(each)) if len(each) >= _LEAST_POINTS else math.inf
+        for each in (errors[on_floor], errors[~on_floor])
+    )
+    common = min(float(np.median(errors)), rest + _SLACK)
+    return common, min(common, floor + _SLACK)
 
 
 def _stillness(grid: DepthGrid, cells: Array, is_suspect: Mask) -> Array:

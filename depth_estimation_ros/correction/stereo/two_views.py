@@ -105,6 +105,8 @@ def relate(view: View, earlier: View, tracks: Tracks, tolerance: Tolerance) -> T
         slack = np.column_stack([0 * speed, tolerance.depth * guess * speed])
         weights = 1 / ((_TRACKING_PIXELS / focal) ** 2 + slack**2)
         weights /= 1 + (misses**2 / ((forgiven / focal) ** 2 + slack**2)).sum(1, keepdims=True)
+        # Reflections and moving things all err one way, so a depth far from its guess must count for nothing.
+        weights[:, 1] /= 1 + misses[:, 1] ** 2 / ((forgiven / focal) ** 2 + slack[:, 1] ** 2)
         slopes = (directions @ by_step).reshape(-1, 6)
         weighted = slopes.T * weights.ravel()
         prior[3:, 3:] = (sideways / tolerance.heading**2 + 1e-3 * np.eye(3)) / (
