@@ -13,15 +13,16 @@ from .robot import TOP_SPEED, TOP_TURN_RATE, Command, Pose
 
 CELL = 0.05
 _MAP_MARGIN = 3.5  # metres around the start and the goal
-_RANGE = 1.8  # metres within which a scan marks and clears
+_RANGE = 2.2  # metres within which a scan marks and clears
 # The path keeps the first of these gaps beside the body at almost any price, and the second where it can.
-_LEAST_GAP, _WANTED_GAP = 0.08, 0.35
+_LEAST_GAP, _WANTED_GAP = 0.07, 0.35
 _COST_OF_TOUCHING, _COST_OF_NEARNESS = 300.0, 6.0
 # From afar a gap looks narrower than it is. It is worth a look, until it has been seen from this near.
-_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.9, 5.0
+_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.9, 25.0
 _FROM_AFAR, _FROM_NEAR = 1, 2  # what a cell of the map holds, if it is not free
 _DEAD_END_CELLS, _COST_OF_A_DEAD_END = 5, 15.0
-_LOYALTY = 0.7  # the last path is this much cheaper, or two equal ways would take turns
+# A lane of this many cells along the last path is this much cheaper, or two ways would take turns.
+_LANE_CELLS, _LOYALTY = 16, 0.7
 _AIM_AHEAD, _TURN_GAIN, _TURN_ON_THE_SPOT = 0.35, 1.8, 0.6
 _LOOK_AHEAD_S = 0.8
 _PATIENCE_S, _BACKING_SPEED, _BACKING_METRES = 1.5, 0.15, 0.3
@@ -89,8 +90,8 @@ class Steering:
         costs = 1 + self._dead_ends + _COST_OF_NEARNESS * _shortfall(all_gaps, _WANTED_GAP)
         costs += _COST_OF_TOUCHING_FROM_AFAR * _shortfall(all_gaps, _LEAST_GAP)
         costs += _COST_OF_TOUCHING * _shortfall(gaps, _LEAST_GAP)
-        costs[self._on_map(self.path)] *= _LOYALTY
-        cells = route_through_array(costs, self._on_map(pose.place), self._on_map(goal))[0]
+        lane = cv2.polylines(np.ones_like(costs), [self.cells(self.path)], False, (_LOYALTY,), _LANE_CELLS)
+        cells = route_through_array(lane * costs, self._on_map(pose.place), self._on_map(goal))[0]
         self.path = (np.array(cells)[:, ::-1] + 0.5) * CELL + self.corner
 
     def _is_free(self, gaps: Array, pose: Pose, command: Command) -> bool:
