@@ -12,7 +12,9 @@ import contextlib
 import itertools
 import sys
 import time
+from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -165,31 +167,37 @@ def seen_from(world, base):
     return Frame(*world.picture(viewpoint), robot.camera, viewpoint.mount, base.time, pose)
 
 
+def as_shipped(pairs):
+    """Also with the mount refined, which the network is told, so that it must run again."""
+    estimator.reset()
+    for frame, prediction in pairs:
+        yield frame, estimator.estimate_next(prediction.observation, remember=False)
+
+
 def drives(count="12"):
-    """The first 20 s of each. The robot steers by true depth, so that both rows see the same pictures."""
+    """The first 20 s of each. The robot steers by true depth, so that every row sees the same pictures."""
     from depth_estimation_training.driving.sensors import TrueDepthSensor
 
-    scored, ratios = {False: [], True: []}, {False: [], True: []}
+    ways = {"one picture": partial(played, use_motion=False), "motion": played, "as shipped": as_shipped}
+    scored, errors = defaultdict(list), defaultdict(list)
     for episode in itertools.islice(episodes(), int(count)):
         readings = itertools.islice(episode.run(TrueDepthSensor(episode.robot)), 100)
         pairs = predicted((seen_from(episode.world, episode.base) for _ in readings), episode.robot.mount)
-        for use_motion in scored:
-            for score in scores(played(pairs, use_motion), mounted=True):
+        for name, way in ways.items():
+            for score in scores(way(pairs), mounted=True):
                 truth = score.truth
                 near = (
-                    score.valid & (truth.depth <= OBSTACLE_REACH) & (heights(truth, truth.mount) > OFF_FLOOR)
+                    (truth.depth <= OBSTACLE_REACH) & (heights(truth, truth.mount) > OFF_FLOOR) & score.valid
                 )
                 if near.mean() > 0.005:
                     ratio = score.depth[near] / truth.depth[near]
-                    ratios[use_motion].append([np.abs(ratio - 1).mean(), (ratio > 1.25).mean()])
-                scored[use_motion].append(replace(score, truth=None, depth=None, valid=None))
-    for use_motion, each in scored.items():
-        figures, (abs_rel, too_far) = summarise(each), np.mean(ratios[use_motion], 0)
-        names = ("obstacle_beams_found", "drop_off_beams_found", "phantom_beams", "within_two_deviations")
-        shown = ", ".join(f"{name} {figures[name]:.1%}" for name in names if name in figures)
-        print(
-            f"motion {use_motion}, {len(each)} frames: AbsRel {abs_rel:.4f}, too far {too_far:.1%}, {shown}"
-        )
+                    errors[name].append([np.abs(ratio - 1).mean(), (ratio > 1.25).mean()])
+                scored[name].append(replace(score, truth=None, depth=None, valid=None))
+    for name, each in scored.items():
+        figures, (abs_rel, too_far) = summarise(each), np.mean(errors[name], 0)
+        keys = [key for key in figures if "beams" in key or "deviations" in key]
+        shown = ", ".join(f"{key} {figures[key]:.1%}" for key in keys)
+        print(f"{name}, {len(each)} frames: AbsRel {abs_rel:.4f}, too far {too_far:.1%}, {shown}")
 
 
 def following(episode, share):

@@ -91,6 +91,8 @@ def _score_in_order(
     for name, truth, prediction in pool.run(partial(predict, *entry) for entry in enumerate(frames)):
         has_poses |= truth.pose is not None
         frame = pool.correct(prediction) if prediction else None
+        if not frame:  # the sequence goes on through a blind frame, as it does in the node
+            pool.in_order.state.advance(truth.observation())
         if truth.mount or not protocol.mounted:
             score = score_result(truth, frame, pool.settings, protocol)
             yield score and replace(score, name=name)
