@@ -16,7 +16,8 @@ _FIRST_TURN_ERROR, _LEAST_TURN_ERROR = 0.015, 0.003  # radians
 _LENS_METRES = 0.03  # how far a lens may be from where the poses put it, which a turn makes into a step
 _LEARNING = 0.15  # the weight of the latest step
 # A step is refused if it is this far from what the pictures show: in radians, and in its length.
-_MOST_HEADING_ERROR, _MOST_FIRST_HEADING_ERROR, _MOST_TURN_ERROR = 0.35, 0.2, 0.15
+_MOST_HEADING_ERROR, _MOST_TURN_ERROR = 0.35, 0.15
+_MOST_FIRST_HEADING_ERROR, _MOST_FIRST_TURN_ERROR = 0.2, 0.035  # with no earlier points to check its length
 _MOST_ERROR = 0.14  # odometry that usually errs by more is not used
 _MOST_SURPRISE, _MOST_DEVIATIONS = 0.15, 3.0
 _PROOF = 4  # steps
@@ -78,7 +79,8 @@ class ScaleFilter:
         self._step_variance += _LEARNING * (squared_error - self._step_variance)
         self._turn_variance += _LEARNING * (min(pair.turn_error, _MOST_TURN_ERROR) ** 2 - self._turn_variance)
         is_astray = pair.heading_error > (_MOST_HEADING_ERROR if earlier else _MOST_FIRST_HEADING_ERROR)
-        if is_astray or pair.turn_error > _MOST_TURN_ERROR or self._step_variance > _MOST_ERROR**2:
+        is_astray |= pair.turn_error > (_MOST_TURN_ERROR if earlier else _MOST_FIRST_TURN_ERROR)
+        if is_astray or self._step_variance > _MOST_ERROR**2:
             return earlier.value if earlier else None, ASTRAY
         variance = max(self._step_variance, squared_error) + _LEAST_ERROR**2 + pair.length_variance
         variance += (
