@@ -21,7 +21,7 @@ from .printing import progress_bar
 @supervision_options
 @camera_options
 def adapt(bag: Path, out: Path, steps: int, **options: Any) -> None:
-    """Fine-tune the embedded model on a bag with a camera, and a depth camera or lidar."""
+    """Fine-tune the embedded model on a bag with a camera, and odometry, a depth camera or a lidar."""
     from depth_estimation_training.adaptation import Adaptation
 
     with open_bag(bag, options) as synchronizer, progress_bar() as bar:
@@ -32,7 +32,8 @@ def adapt(bag: Path, out: Path, steps: int, **options: Any) -> None:
             for _ in bar.track(work, total, description=title):
                 pass
     verdict = adaptation.verdict
-    click.echo(f"{verdict.frames} held-out frames, scored where {synchronizer.topics.supervision} measured:")
+    source = synchronizer.topics.supervision or "the camera's motion"
+    click.echo(f"{verdict.frames} held-out frames, scored where {source} measured:")
     for label, figures in (("before", verdict.before), ("after", verdict.after)):
         click.echo(f"  {label:<7} AbsRel {figures['abs_rel']:.3f}   within 25 %: {figures['delta1']:.1%}")
     click.echo(f"Pictures: {verdict.picture}")

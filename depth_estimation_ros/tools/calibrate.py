@@ -1,11 +1,10 @@
 """Measures a camera's mount, and the field of view of a lens with no calibration, from a bag of a drive."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from ..arrays import Array, DepthMap
+from ..arrays import DepthMap
 from ..correction.mount_refinement import MountRefiner
 from ..correction.stereo.field_of_view import FieldOfViewMeter
 from ..correction.stereo.view import View
@@ -13,11 +12,10 @@ from ..errors import BlindFrameError, InputError
 from ..estimator import DepthEstimator
 from ..geometry.camera import Camera
 from ..geometry.odometer import Odometer
-from ..messages.builders import seconds
 from ..observation import Observation
+from ..recordings.bags.drives import Posed, posed_observations
 from ..recordings.bags.synchronizer import Synchronizer
 
-_PERIOD_S = 0.095  # pictures that come faster add nothing
 _ENOUGH_METRES, _ENOUGH_SAMPLES = 40.0, 1000
 
 
@@ -30,7 +28,7 @@ def measure_lens(
         return estimator.estimate_alone(observation).surfaces.depth
 
     meter = FieldOfViewMeter()
-    for observation, pose, stamp in _posed_observations(synchronizer, tick):
+    for observation, pose, stamp in _ticking(synchronizer, tick):
         view = View.of(observation.image, observation.camera, pose, stamp)
         with suppress(BlindFrameError):
             meter.add(view, partial(depth_of, observation))
@@ -46,7 +44,7 @@ def measure_mount(
 ) -> dict[str, float | None]:
     """By the settings' names. `estimator` must leave the mount alone: its own samples end at each gap."""
     refiner, odometer = MountRefiner(_ENOUGH_SAMPLES), Odometer()
-    for observation, pose, stamp in _posed_observations(synchronizer, tick):
+    for observation, pose, stamp in _ticking(synchronizer, tick):
         if observation.mount is None:
             raise InputError(
                 "The bag's TF has no mount to start from. Give --floor-frame, or a rough --mount-height and "
@@ -66,24 +64,8 @@ def measure_mount(
     return {f"mount_{name}": value for name, value in refiner.measured._asdict().items()}
 
 
-def _posed_observations(
-    synchronizer: Synchronizer, tick: Callable[[], object]
-) -> Iterator[tuple[Observation, Array, float]]:
-    last_stamp, problem = -math.inf, "It has no pose: record /tf with odometry, or give --fixed-frame."
-    for synced in synchronizer:
+def _ticking(synchronizer: Synchronizer, tick: Callable[[], object]) -> Iterator[Posed]:
+    for posed in posed_observations(synchronizer):
         tick()
-        stamp = seconds(synced.header.stamp)
-        if abs(stamp - last_stamp) < _PERIOD_S:
-            continue
-        try:
-            placement = synchronizer.place(synced)
-            if placement.pose is None:
-                continue
-            observation = synchronizer.observe(synced, placement)
-        except InputError as error:
-            problem = str(error)
-            continue
-        last_stamp = stamp
-        yield observation, placement.pose, stamp
-    if last_stamp == -math.inf:
-        raise InputError(f"No image in {synchronizer.bag.path} can be used. {problem}")
+        if posed:
+            yield posed

@@ -4,14 +4,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from bag_writing import moment, write_bag
+from bag_writing import CAMERA, moment, tf, write_bag
 from hypothesis import given
 from hypothesis import strategies as st
-from support import run
+from support import difference, run
 
 from depth_estimation_ros import InputError
+from depth_estimation_ros.geometry.rigid import Rigid
 from depth_estimation_ros.inference.model_file import ModelFile
+from depth_estimation_ros.messages.observing import Rig
+from depth_estimation_ros.recordings.bags.storage import Bag
+from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
+from depth_estimation_ros.recordings.bags.topic_selection import Topics
 from depth_estimation_ros.recordings.datasets import list_frames
+from depth_estimation_training.adaptation.by_motion import measured_frames
 from depth_estimation_training.adaptation.extraction import held_out_frames, mark_as_checked
 from depth_estimation_training.adaptation.verdict import Verdict
 
@@ -50,6 +56,34 @@ def test_a_model_that_is_no_better_is_not_offered(data, tmp_path):
     assert "no better" in result.output
     assert "ros2 launch" not in result.output
     assert not list(tmp_path.rglob("*.onnx"))
+
+
+@pytest.mark.slow
+def test_odometry_alone_gives_labels_that_are_truer_than_the_network(data, tmp_path, estimator):
+    frames = [stored.load() for stored in list_frames(data / "flat_walk")[:30]]
+    moments = [moment(frame.stamp - frames[0].stamp, frame, supervision=None) for frame in frames]
+    for (time, messages), frame in zip(moments, frames, strict=True):
+        messages["/tf"] = tf(time, ("odom", CAMERA, Rigid.from_matrix(frame.pose)))
+    with Bag(write_bag(tmp_path / "bag", moments), print) as bag:
+        labelled = list(measured_frames(Synchronizer(bag, Rig(), Topics(), True), lambda image: True, 2))
+    errors = []
+    for frame, item in zip(frames, labelled, strict=True):
+        if item:
+            guess, known = (
+                estimator.estimate(frame.image, frame.camera).depth,
+                item.frame.depth * frame.depth > 0,
+            )
+            errors.append(
+                [difference(depth[known], frame.depth[known]) for depth in (item.frame.depth, guess)]
+            )
+    assert 8 <= len(errors) <= 15
+    by_motion, by_network = np.mean(errors, axis=0)
+    assert by_motion < 0.7 * by_network
+
+
+def test_a_bag_with_neither_ranges_nor_odometry_is_refused(photo, tmp_path):
+    bag = write_bag(tmp_path / "bag", [moment(0, photo, supervision=None)])
+    assert "record /tf with odometry" in run("adapt", bag, "--out", tmp_path / "run").output
 
 
 @pytest.mark.slow

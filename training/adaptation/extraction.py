@@ -16,6 +16,7 @@ from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
 from depth_estimation_ros.recordings.datasets import Frame
 from depth_estimation_ros.recordings.datasets.frames_csv import write_csv
 
+from .by_motion import measured_frames
 from .labels import training_depth
 
 TRAINING, HELD_OUT, CALIBRATION = "training.csv", "held_out.csv", "held_out_labels.csv"
@@ -61,9 +62,8 @@ def extract(synchronizer: Synchronizer, folder: Path) -> Iterator[None]:
     """Yields once for each image in the bag. The training list is written last."""
     teacher, novelty = DepthEstimator(filter_edges=False, max_range=65), Novelty()
     kept: list[tuple[float, str, list[float], bool]] = []
-    for item in supervised_frames(
-        synchronizer, novelty.is_new, stride=-(-len(synchronizer) // MAX_CANDIDATES)
-    ):
+    frames = supervised_frames if synchronizer.topics.supervision else measured_frames
+    for item in frames(synchronizer, novelty.is_new, -(-len(synchronizer) // MAX_CANDIDATES)):
         if item:
             stamp, frame = item
             try:

@@ -22,6 +22,7 @@ from ...messages.observing import Placement
 from ...messages.ranges import decode_depth, message_points
 from ..datasets import Frame
 from .synchronizer import SyncedImage, Synchronizer
+from .topic_selection import require_supervision
 
 # Without odometry nothing undoes the robot's motion between two stamps, so they must be closer.
 _MAX_GAP_S, _MAX_GAP_WITH_ODOMETRY_S = 0.06, 0.15
@@ -56,6 +57,7 @@ def supervised_frames(
     synchronizer: Synchronizer, is_wanted: Callable[[Pixels], bool] = lambda image: True, stride: int = 1
 ) -> Iterator[BagFrame | None]:
     """One item for each image, which is None if it is left out. The reasons are reported at the end."""
+    require_supervision(synchronizer.bag, synchronizer.topics)
     problems: Counter[str] = Counter()
     found = False
     rectifier_for = lru_cache(maxsize=1)(lambda camera: Rectifier(camera, 0))

@@ -21,6 +21,7 @@ _PICTURES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage", *VIDEO_
 _TRANSPORTS = ("compressedDepth", "compressed", "zstd", "ffmpeg", "foxglove", "h264", "h265")
 _SIXTEEN_BITS = ("16uc1", "mono16")
 _INFRARED = re.compile(r"(?<![a-z])(n?ir|infra(red)?|thermal|amplitude|intensity)(?![a-z])")
+_RANGES = "depth image, cloud or scan"
 _INFO = "sensor_msgs/msg/CameraInfo"
 _OUR_PICTURES = ("depth/color", "depth/preview")
 
@@ -60,8 +61,8 @@ def choose_topics(bag: Bag, named: Topics, needs_info: bool, needs_supervision: 
             _of_type(bag, "sensor_msgs/msg/PointCloud2"),
             _of_type(bag, "sensor_msgs/msg/LaserScan"),
         ]
-        what = "depth image, cloud or scan"
-        supervision = _one(bag, named.supervision, kinds, what, "--supervision-topic", infrared)
+        if named.supervision or any(kinds):  # without one, adapting goes by the camera's motion
+            supervision = _one(bag, named.supervision, kinds, _RANGES, "--supervision-topic", infrared)
     if supervision in roles:
         fitting = _in_frame_of(bag, supervision, infos)
         # A frame that is left empty contradicts no other.
@@ -75,6 +76,11 @@ def choose_topics(bag: Bag, named: Topics, needs_info: bool, needs_supervision: 
             groups = [beside, fitting]
             depth_info = _one(bag, named.depth_info, groups, "depth calibration", "--depth-info-topic", infos)
     return Topics(image, info, supervision, depth_info)
+
+
+def require_supervision(bag: Bag, topics: Topics) -> None:
+    if not topics.supervision:
+        raise _missing(bag, _RANGES, "--supervision-topic")
 
 
 def choose_anchor_topics(bag: Bag, named: Sequence[str]) -> tuple[str, ...]:
@@ -181,5 +187,9 @@ def _one(
                 f"{bag.path} has more than one {what}: {', '.join(distinct)}. Choose with {option}."
             )
         return distinct[0]
+    raise _missing(bag, what, option)
+
+
+def _missing(bag: Bag, what: str, option: str) -> InputError:
     listing = ", ".join(f"{topic} ({posixpath.basename(kind)})" for topic, kind in sorted(bag.types.items()))
-    raise InputError(f"{bag.path} has no {what}. Record one, or name it with {option}. It has: {listing}.")
+    return InputError(f"{bag.path} has no {what}. Record one, or name it with {option}. It has: {listing}.")
