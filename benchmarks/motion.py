@@ -225,7 +225,7 @@ def walker():
                 alone, moving = ([result.depth for _, result in played(pairs, on)] for on in (False, True))
                 for frame, mask, before, after in zip(frames, masks, alone, moving, strict=True):
                     if mask.mean() > 0.01:
-                        row.append([np.nanmedian((after / each)[mask]) for each in (before, frame.depth)])
+                        row.append([np.nanmedian(after[mask] / each[mask]) for each in (before, frame.depth)])
         for mounted, row in rows.items():
             (usual, true), (most, most_true) = np.median(row, 0), np.max(row, 0)
             print(

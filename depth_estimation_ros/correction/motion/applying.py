@@ -29,6 +29,9 @@ class _Limits(NamedTuple):
 
 
 _WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.15, 0.25, 0.8)
+# Points that share a larger error than this may all lie on one thing that moves. A model that tells no
+# uncertainty may not know the lens either, and gets more room.
+_MOST_SCALE, _MOST_UNKNOWN_SCALE = 0.3, 0.75
 _SLACK, _LEAST_POINTS = 0.05, 20
 _MIRRORING_SHARE = 0.4
 _REFLECTION = 0.12  # a point on the floor that is this much farther than it, in log depth
@@ -57,6 +60,7 @@ def apply_landmarks(
     limits, scale, still_scale = _WITH_MOUNT, 0.0, 0.0
     if not surfaces.has_mount_scale:
         limits, (scale, still_scale) = _WITHOUT_MOUNT, _common_errors(errors[measured], on_floor[measured])
+        still_scale = min(still_scale, _MOST_SCALE if surfaces.spread is not None else _MOST_UNKNOWN_SCALE)
     is_reflection = on_floor & measured & (errors - scale > _REFLECTION)
     if is_reflection.sum() > _MIRRORING_SHARE * (on_floor & measured).sum():
         is_reflection = on_floor  # on a floor that mirrors, what seems to match is chance
