@@ -18,7 +18,7 @@ MAX_TRAVEL = 5.0  # metres since a point was seen, after which odometry no longe
 MAX_REMEMBERED = 3000
 SPACING = 0.03  # metres between remembered points
 _LOWEST_PART = 0.15  # metres
-_BLOCK = 4  # pictures are read in squares of this many pixels
+_BLOCK = 2  # pictures are read in squares of this many pixels
 # A point has as many seconds of support as it was seen for, up to a limit. It loses them again while its
 # place is seen to be free. One frame counts for no more than a share of them, however slow the camera is.
 _MAX_SUPPORT_S, _MAX_STEP_S = 0.6, 0.15
