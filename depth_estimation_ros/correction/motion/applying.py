@@ -13,15 +13,16 @@ import numpy as np
 
 from ...arrays import Array, Mask
 from ..depth_grid import DepthGrid, Neighbourhoods, Reach
-from ..spreading import Ranges, spread_ranges
+from ..spreading import Ranges, Spreading, spread_ranges
 from ..stereo.view import View
 from ..surfaces import Surfaces
 from .landmarks import Landmarks
 from .scale import ScaleFilter
 
 
+# Errors, pushes and pulls are natural logarithms of ratios of depth.
 class _Limits(NamedTuple):
-    # In log depth, beyond the scale that most points share.
+    # Beyond the scale that most points share.
     most_push: float
     suspect_from: float
     # The share of the network's variance that stays on a measured object, away from its points.
@@ -32,10 +33,9 @@ _WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.15, 0.25, 0.8
 # Points that share a larger error than this may all lie on one thing that moves. A model that tells no
 # uncertainty may not know the lens either, and gets more room.
 _MOST_SCALE, _MOST_UNKNOWN_SCALE = 0.3, 0.75
+# The floor and the rest each bound the common error, to within this, if they have this many points.
 _SLACK, _LEAST_POINTS = 0.05, 20
-_MIRRORING_SHARE = 0.4
-_REFLECTION = 0.12  # a point on the floor that is this much farther than it, in log depth
-# With a mount, a plain wall is about right already. It must not follow a thin leg that was far too far.
+_BELOW_FLOOR, _MIRRORING_SHARE = 0.12, 0.4
 _MOST_PULL, _MOST_PULL_AT_POINTS = 0.05, 0.55
 _LEAST_VARIANCE_SHARE = 0.03
 # Neighbouring points share the error of the step, so each counts as if its deviation were this much larger.
@@ -61,25 +61,18 @@ def apply_landmarks(
     if not surfaces.has_mount_scale:
         limits, (scale, still_scale) = _WITHOUT_MOUNT, _common_errors(errors[measured], on_floor[measured])
         still_scale = min(still_scale, _MOST_SCALE if surfaces.spread is not None else _MOST_UNKNOWN_SCALE)
-    is_reflection = on_floor & measured & (errors - scale > _REFLECTION)
-    if is_reflection.sum() > _MIRRORING_SHARE * (on_floor & measured).sum():
-        is_reflection = on_floor  # on a floor that mirrors, what seems to match is chance
-    variances = (_SHARED_ERROR * deviations) ** 2 + _FLOOR_DEVIATION**2 * on_floor + _LEAST_DEVIATION**2
-    ranges = Ranges(*(values[measured & ~is_reflection] for values in (rows, columns, errors, variances)))
-    if not len(ranges.errors):
+    used = measured & ~_reflections(errors - scale, on_floor & measured)
+    if not used.any():
         return surfaces, scale
+    variances = (_SHARED_ERROR * deviations) ** 2 + _FLOOR_DEVIATION**2 * on_floor + _LEAST_DEVIATION**2
+    ranges = Ranges(*(values[used] for values in (rows, columns, errors, variances)))
     spreading = spread_ranges(surfaces, grid, ranges, scale)
 
-    most_push = max(still_scale + limits.most_push, 0) if scale_filter.is_proven else 0
     is_suspect = ~measured | (errors - still_scale > limits.suspect_from + deviations)
     stillness = _stillness(grid, grid.cells(rows, columns)[~on_floor], is_suspect[~on_floor])
+    most_push = max(still_scale + limits.most_push, 0) if scale_filter.is_proven else 0
     push = spreading.change.clip(0, most_push) * stillness
-    pull = spreading.change
-    if surfaces.has_mount_scale:
-        pull = np.maximum(
-            pull, (_MOST_PULL_AT_POINTS - _MOST_PULL) * spreading.detail_doubt - _MOST_PULL_AT_POINTS
-        )
-    change = np.where(spreading.change > 0, push, pull)
+    change = np.where(spreading.change > 0, push, _pull(spreading, surfaces.has_mount_scale))
     depth = np.where(surfaces.floor, surfaces.depth, surfaces.depth * np.exp(change))
 
     spread = surfaces.spread
@@ -89,6 +82,20 @@ def apply_landmarks(
         variance = left * spread**2 + (spreading.change - change) ** 2 + np.float32(scale_filter.variance)
         spread = np.minimum(np.sqrt(variance), spread)
     return replace(surfaces, depth=depth, spread=spread, is_scaled=True), scale
+
+
+def _reflections(errors: Array, on_floor: Mask) -> Mask:
+    """Points that lie below the floor. On a floor with many, even those that seem right match by chance."""
+    is_below = on_floor & (errors > _BELOW_FLOOR)
+    return on_floor if is_below.sum() > _MIRRORING_SHARE * on_floor.sum() else is_below
+
+
+def _pull(spreading: Spreading, has_mount_scale: bool) -> Array:
+    """With a mount, a plain wall is about right already. It must not follow a thin leg that was too far."""
+    if not has_mount_scale:
+        return spreading.change
+    least = (_MOST_PULL_AT_POINTS - _MOST_PULL) * spreading.detail_doubt - _MOST_PULL_AT_POINTS
+    return np.maximum(spreading.change, least)
 
 
 def _common_errors(errors: Array, on_floor: Mask) -> tuple[float, float]:
