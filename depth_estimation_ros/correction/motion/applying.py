@@ -29,7 +29,7 @@ class _Limits(NamedTuple):
     between_points: float
 
 
-_WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.15, 0.25, 0.8)
+_WITH_MOUNT, _WITHOUT_MOUNT = _Limits(0.05, 0.12, 0.02), _Limits(0.05, 0.25, 0.8)
 # Points that share a larger error than this may all lie on one thing that moves. A model that tells no
 # uncertainty may not know the lens either, and gets more room.
 _MOST_SCALE, _MOST_UNKNOWN_SCALE = 0.3, 0.75
