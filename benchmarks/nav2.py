@@ -25,7 +25,7 @@ from depth_estimation_training.driving.world import World
 from depth_estimation_training.scenes import props
 from depth_estimation_training.scenes.catalogue import Catalogue
 from depth_estimation_training.scenes.drops import build_drop
-from depth_estimation_training.scenes.layout import Layout, Rect
+from depth_estimation_training.scenes.layout import Layout, Rect, Slab
 from depth_estimation_training.scenes.mesh import block
 from depth_estimation_training.scenes.palette import Palette
 from depth_estimation_training.scenes.rooms import build_partition, build_room
@@ -38,6 +38,7 @@ palette = Palette(catalogue, [], False)
 
 
 def world_of(rng, layout, x, y):
+    layout.taken.append(Slab(Rect(x - 0.6, y - 0.6, x + 0.6, y + 3), 2.0))  # so that no pillar stands there
     course = Course(layout, build_room(rng, layout), Pose(x, y, math.pi / 2), np.array([x, y + 2]))
     return World(rng, course, palette)
 
