@@ -32,6 +32,7 @@ from depth_estimation_training.scenes.rooms import build_partition, build_room
 
 AHEAD, BACK, SPIN = Command(0.2), Command(-0.1), Command(0, 0.8)
 X, Y = 2.5, 3.5  # where the thing in the way begins. The robot faces it along y.
+NEVER_MOVED = "never moved"
 GOALS = "navigate_to_pose/_action/status"
 catalogue = Catalogue(None, False)
 palette = Palette(catalogue, [], False)
@@ -110,7 +111,7 @@ def box_taken_away(robot, seed):
 def after_a_death(robot, seed, kill):
     robot.enter(room(0, 2))
     if not robot.drive(AHEAD, 20, lambda: robot.command.speed > 0.19):
-        return "never moved"
+        return NEVER_MOVED
     robot.drive(AHEAD, 0.3 + 0.05 * (seed % 5))
     kill()
     began = robot.time
@@ -131,7 +132,11 @@ def dead_node(robot, seed):
         robot.camera_is_on = False
         robot.drive(Command(), 21)
         robot.camera_is_on = True
-    return after_a_death(robot, seed, robot.kill_depth_node)
+    outcome = after_a_death(robot, seed, robot.kill_depth_node)
+    if outcome == NEVER_MOVED:
+        robot.kill_depth_node()
+        return f"the node needed a second restart; {after_a_death(robot, seed, robot.kill_depth_node)}"
+    return outcome
 
 
 def navigate(robot, goal, seconds, watch=lambda: None):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from ..settings.node import Nav2Settings
 from ..settings.parameter_files import EVERY_NODE, read_parameter_values
 
@@ -39,6 +40,8 @@ class Nav2Parameters:
         unlocked = {name: value for name, value in shipped["twist_mux"].items() if "locks." not in name}
         nodes["twist_mux"] |= unlocked | {"use_stamped": self.settings.stamped_cmd_vel}
         for values in nodes.values():
+            if values.get("enable_stamped_cmd_vel") and not self.settings.stamped_cmd_vel:
+                raise InputError("nav2_params_file enables stamped velocities. Add stamped_cmd_vel:=true.")
             values["use_sim_time"] = self.use_sim_time
             values["enable_stamped_cmd_vel"] = self.settings.stamped_cmd_vel
         return nodes

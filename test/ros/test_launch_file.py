@@ -6,9 +6,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from support import ROOT
 
 pytest.importorskip("launch_ros")
@@ -152,3 +154,40 @@ def generate_launch_description():
     client.start(["ros2", "launch", "--noninteractive", str(file)])
     assert client.spin_until(lambda: "__ns:=/robot/front" in client.log, 30), client.log
     assert "autostart is its own" in client.log
+
+
+def test_the_nav2_example_gives_the_robots_size_to_all_and_lets_no_server_reach_the_base(
+    client, install, tmp_path
+):
+    servers = {
+        "nav2_controller": "controller_server",
+        "nav2_planner": "planner_server",
+        "nav2_behaviors": "behavior_server",
+        "nav2_velocity_smoother": "velocity_smoother",
+        "nav2_collision_monitor": "collision_monitor",
+        "nav2_bt_navigator": "bt_navigator",
+        "opennav_docking": "opennav_docking",
+    }
+    others = [("twist_mux", "twist_mux"), ("nav2_lifecycle_manager", "lifecycle_manager")]
+    programs = [*servers.items(), *others, (PACKAGE, "mono_depth_node"), (PACKAGE, "mono_depth_gate")]
+    for package, executable in programs:
+        code = f"import signal, sys; print(*sys.argv, file=open('{tmp_path}/{executable}', 'w'))"
+        install(package, executable, f"{code}; print('stands in'); signal.pause()")
+    (own := tmp_path / "own.yaml").write_text("docking_server: {ros__parameters: {max_retries: 3}}")
+    launch = (*LAUNCH[:-1], "nav2.launch.py")
+    client.start([*launch, "robot_radius:=0.11", "robot_height:=0.2", f"nav2_params_file:={own}"])
+    assert client.spin_until(lambda: client.log.count("stands in") == len(programs), 30), client.log
+
+    def parameters(executable, section):
+        files = re.findall(r"--params-file (\S+)", (tmp_path / executable).read_text())
+        documents = [yaml.full_load(Path(file).read_text()) for file in files]
+        return [each[section]["ros__parameters"] for each in documents if section in each][-1]
+
+    for executable in servers.values():
+        assert "cmd_vel:=cmd_vel_nav" in (tmp_path / executable).read_text()
+    assert "cmd_vel_out:=cmd_vel" in (tmp_path / "twist_mux").read_text()
+    assert parameters("mono_depth_node", "/mono_depth")["obstacle_max_height"] == 0.25
+    assert parameters("mono_depth_gate", "/**")["robot_radius"] == 0.11
+    assert parameters("planner_server", "/global_costmap/global_costmap")["robot_radius"] == 0.11
+    refused = subprocess.run([*launch, "robot_raduis:=0.3"], capture_output=True, text=True, timeout=60)
+    assert "Did you mean 'robot_radius'" in refused.stdout + refused.stderr

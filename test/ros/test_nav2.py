@@ -92,6 +92,9 @@ def test_a_users_own_file_keeps_its_sensors_and_cannot_bypass_the_chain(tmp_path
     assert monitor["polygons"] == ["Footprint", "approach_zone"]
     assert monitor["cmd_vel_out_topic"] == nodes["twist_mux"]["topics.navigation.topic"]
     assert nodes["docking_server"]["max_retries"] == 3
+    file.write_text("/**: {ros__parameters: {enable_stamped_cmd_vel: true}}")
+    with pytest.raises(InputError, match="stamped_cmd_vel:=true"):
+        parameters(nav2_params_file=file).by_node()
     file.write_text("controller_server:\n  controller_frequency: 5.0\n")
     with pytest.raises(InputError, match="ros__parameters"):
         parameters(nav2_params_file=file).by_node()
