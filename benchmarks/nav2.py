@@ -195,7 +195,7 @@ def episode(robot, seed):
     drawn = Episode(catalogue, palette, 0, seed)
     body = {"radius": ROBOT.radius, "height": ROBOT.height, "camera_ahead": 0.5 * ROBOT.radius}
     robot.enter(drawn.world, replace(drawn.robot, **body))
-    return f"{' and '.join(drawn.course.hazards)}: {navigate(robot, drawn.course.goal, 120)}"
+    return f"{' and '.join(drawn.course.hazards)}: {navigate(robot, drawn.course.goal, 90)}"
 
 
 TRIALS = {
@@ -208,7 +208,7 @@ TRIALS = {
     doorway: 4,
     low_box: 4,
     table_top: 4,
-    episode: 6,
+    episode: 4,
 }
 
 

@@ -22,7 +22,8 @@ local_costmap:
           min_obstacle_height: -1.0
           max_obstacle_height: 3.0
           obstacle_min_range: 0.0
-          obstacle_max_range: 2.5
+          # Farther off, depth smears enough to close gaps that are open. Raise it for a fast robot.
+          obstacle_max_range: 1.7
           expected_update_rate: 0.5
         depth_clearing:
           topic: /depth/clearing
@@ -34,7 +35,9 @@ local_costmap:
           # This must lie beyond where the floor enters the picture. Nearer cells are out of sight, and
           # without memory, clearing them would forget a low obstacle just as the robot reaches it.
           raytrace_min_range: 1.2
-          raytrace_max_range: 3.0
+          # Short of the marking range. A ray also clears its last cell, and a wall that is not marked again
+          # would draw the planner back to it.
+          raytrace_max_range: 1.5
         # This clears right from the camera, but only while the node remembers what is out of sight.
         depth_near_clearing:
           topic: /depth/clearing_scan
@@ -45,7 +48,7 @@ local_costmap:
           min_obstacle_height: -1.0
           max_obstacle_height: 3.0
           raytrace_min_range: 0.0
-          raytrace_max_range: 3.0
+          raytrace_max_range: 1.5
 
 # The same layer again, since ROS reads no YAML aliases.
 global_costmap:
@@ -66,7 +69,7 @@ global_costmap:
           min_obstacle_height: -1.0
           max_obstacle_height: 3.0
           obstacle_min_range: 0.0
-          obstacle_max_range: 2.5
+          obstacle_max_range: 1.7
           expected_update_rate: 0.5
         depth_clearing:
           topic: /depth/clearing
@@ -76,7 +79,7 @@ global_costmap:
           min_obstacle_height: -1.0
           max_obstacle_height: 3.0
           raytrace_min_range: 1.2
-          raytrace_max_range: 3.0
+          raytrace_max_range: 1.5
         depth_near_clearing:
           topic: /depth/clearing_scan
           data_type: LaserScan
@@ -86,4 +89,4 @@ global_costmap:
           min_obstacle_height: -1.0
           max_obstacle_height: 3.0
           raytrace_min_range: 0.0
-          raytrace_max_range: 3.0
+          raytrace_max_range: 1.5

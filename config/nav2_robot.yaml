@@ -1,6 +1,6 @@
 # Nav2 for a small round differential robot, on Humble and Jazzy. nav2.launch.py adds the depth layer, the
 # collision monitor's zone and twist_mux from the files beside this one, and fills in the robot's size and frames.
-# What is not set here has Nav2's default: the NavFn planner, and the usual behaviours and behaviour trees.
+# What is not set here has Nav2's default: the NavFn planner, and the usual behaviours.
 bt_navigator:
   ros__parameters:
     global_frame: map
@@ -85,6 +85,8 @@ global_costmap:
       robot_base_frame: base_footprint
       update_frequency: 2.0
       publish_frequency: 1.0
+      # So that the planner takes no gap that the controller or the collision monitor would refuse.
+      footprint_padding: 0.06
       # Without a map it follows the robot, and a goal must lie inside it.
       rolling_window: true
       width: 20

@@ -74,8 +74,9 @@ def _actions(context: LaunchContext) -> list[Any]:
         raise InputError("Humble's Nav2 sends no stamped velocities. Leave out stamped_cmd_vel.")
     outer_namespace = context.launch_configurations.get("ros_namespace") or ""
     namespace = posixpath.normpath(posixpath.join("/", outer_namespace, values["namespace"]))
+    trees = Path(get_package_share_directory("nav2_bt_navigator"), "behavior_trees")
     parameters = Nav2Parameters(
-        SHARE / "config", settings, values["fixed_frame"], namespace, is_humble, values["use_sim_time"]
+        SHARE / "config", trees, settings, values["fixed_frame"], namespace, is_humble, values["use_sim_time"]
     )
     servers = [name for name in SERVERS if name in parameters.by_node()]
     # One file, since only a file reaches the costmaps, which are further nodes in their servers' processes.

@@ -14,12 +14,15 @@ from ..settings.parameter_files import EVERY_NODE, read_parameter_values
 Sections = dict[str, dict[str, Any]]  # by node, then by dotted name
 _COSTMAPS = ("local_costmap", "global_costmap")
 _SHIPPED = ("nav2_costmap.yaml", "nav2_collision_monitor.yaml", "twist_mux.yaml")
+# A camera sees one side at a time. With a new plan each second, the robot turns to and fro between two ways.
+_TREE = "navigate_w_recovery_and_replanning_only_if_path_becomes_invalid.xml"
 _ZONE = "approach_zone"
 
 
 @dataclass(frozen=True)
 class Nav2Parameters:
     config: Path  # the folder of the shipped files
+    trees: Path  # the folder of Nav2's behaviour trees
     settings: Nav2Settings
     odom_frame: str
     namespace: str
@@ -62,6 +65,7 @@ class Nav2Parameters:
         frames["map"] = settings.map_frame or self.odom_frame
         for values in nodes.values():
             values |= {name: frames[value] for name, value in values.items() if "_frame" in name}
+        nodes["bt_navigator"]["default_nav_to_pose_bt_xml"] = str(self.trees / _TREE)
         if settings.map_frame:
             world = nodes["global_costmap"]
             world |= {"rolling_window": False, "track_unknown_space": True}

@@ -34,7 +34,9 @@ def config(name):
 
 
 def parameters(is_humble=False, **settings):
-    return Nav2Parameters(ROOT / "config", Nav2Settings(**settings), "robot/odom", "/robot", is_humble, False)
+    return Nav2Parameters(
+        ROOT / "config", ROOT, Nav2Settings(**settings), "robot/odom", "/robot", is_humble, False
+    )
 
 
 def test_both_costmaps_get_one_layer_that_lets_floor_and_obstacles_through():
