@@ -3,6 +3,7 @@
 import gzip
 import sqlite3
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from fractions import Fraction
 
@@ -82,7 +83,10 @@ def test_each_frame_of_a_video_keeps_its_own_stamp(
     tmp_path, kind, form, codec, options, stamps_by_capture, missed
 ):
     moments = []
-    for index, (captured, content) in list(enumerate(video_packets(codec, options)))[missed:]:
+    # Run by root, SVT-AV1 gives its caller's thread real-time priority, which would starve later tests.
+    with ThreadPoolExecutor(1) as thread:
+        packets = thread.submit(video_packets, codec, options).result()
+    for index, (captured, content) in list(enumerate(packets))[missed:]:
         time, messages = moment(index / 10, numbered(index))
         del messages[IMAGE]
         stamp = captured / 10 if stamps_by_capture else time

@@ -66,8 +66,12 @@ def test_the_walker_shows_where_it_is_and_never_walks_into_the_robot():
     rng = np.random.default_rng(0)
     walker = Walker(rng, figure(rng), 2.0, 5.0, 0.5)
     world, pose = world_with(walker=walker), Pose(2, 2, 0)
-    for _ in range(100):
+    places = []
+    for _ in range(200):
         walker.walk(0.1, pose, ROBOT.radius)
+        places.append(walker.place)
+    assert places[-1][0] == 5.0  # it has given way
+    walker.place = min(places, key=lambda place: place[0])
     assert 2.4 < walker.place[0] < 3.5
     assert np.nanmin(lidar(world, Base(ROBOT, pose)).scan.ranges) == pytest.approx(
         walker.place[0] - 2 - 0.17, abs=0.01
