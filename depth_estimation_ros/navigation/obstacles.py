@@ -27,6 +27,7 @@ _FOOT_CAUTION_PER_METRE, _LEAST_SHARE_OF_FOOT_RANGE = 0.08, 0.83
 _MAX_REMEMBERED_CAUTION = 0.03
 # What is nearer than this share overhangs its foot, or is another thing, and keeps its caution.
 _OVERHANG = 0.81
+_LEAST_SHARE_OF_MIN_HEIGHT, _SURELY_NO_FLOOR = 2 / 3, 0.2
 # A beam's nearest floor shows if it is seen within this factor of where it enters the picture.
 _NEAREST_FLOOR = 1.1
 
@@ -54,9 +55,11 @@ class Obstacles:
         # Where the mount puts floor and a beam shows none, whatever is there is no farther than that floor.
         blocked = visible & floor_in_range & ~sunken & (heights < settings.obstacle_min_height)
         blocked &= ~beams.at_pixels(self._shows_floor)
+        cautious = _cautious_depth(surfaces, plane)
+        raised |= _may_be_tall_enough(surfaces, heights, plane.heights(cautious), settings)
         self._raised = (raised & visible & ~floor) | blocked
         # A drop-off marks where the floor should have been.
-        self._depth = np.where(self._raised, _cautious_depth(surfaces, plane), depth)
+        self._depth = np.where(self._raised, cautious, depth)
         np.minimum(self._depth, plane.depth, out=self._depth, where=sunken | blocked)
         self._ranges = self._depth * plane.outward
         self._in_range = self._depth <= max_range
@@ -150,6 +153,15 @@ def _cautious_depth(surfaces: Surfaces, plane: FloorPlane) -> DepthMap:
     share = np.maximum(1 - _FOOT_CAUTION_PER_METRE * surfaces.foot_ranges, _LEAST_SHARE_OF_FOOT_RANGE)
     least = np.minimum(depth, share * foot_depth)
     return np.where(depth > _OVERHANG * foot_depth, np.maximum(nearer, least), nearer)
+
+
+def _may_be_tall_enough(surfaces: Surfaces, heights: Array, of_marks: Array, settings: Settings) -> Mask:
+    """A ball that is just tall enough passes the limit only at its top, which a network rounds off."""
+    if surfaces.floor_probability is None:
+        return np.zeros(heights.shape, bool)
+    least = settings.obstacle_min_height
+    is_nearly = (heights > _LEAST_SHARE_OF_MIN_HEIGHT * least) & (heights < least)
+    return is_nearly & (of_marks >= least) & (surfaces.floor_probability < _SURELY_NO_FLOOR)
 
 
 def _without_strays(mask: Mask) -> Mask:

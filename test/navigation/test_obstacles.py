@@ -65,6 +65,13 @@ def test_doubt_moves_an_obstacle_nearer_and_leaves_the_floor_alone():
     assert np.array_equal(lost.clearing, sure.clearing)
 
 
+def test_doubt_makes_an_obstacle_of_what_is_nearly_tall_enough():
+    nearly, flat = (look(boards=[(1, 0.3, 0, height)], spread=0.1) for height in (0.045, 0.025))
+    assert ahead(nearly.scan) == pytest.approx(0.93, rel=0.02)
+    assert on_floor(nearly.marking)[:, 2].min() >= Settings().obstacle_min_height
+    assert len(flat.marking) == 0
+
+
 def test_heights_decide_what_marks():
     boards = [(1, 0.3, 0, 0.04), (3, 1, 0.8, 1.0)]
     assert ahead(look(boards=boards).scan) == pytest.approx(3, rel=0.02)
