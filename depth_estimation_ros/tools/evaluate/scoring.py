@@ -22,6 +22,7 @@ from ...settings import Settings
 from ..estimator_pool import EstimatorPool
 from .beam_metrics import OFF_FLOOR, beam_outcomes, heights, near_pixels_found
 from .metrics import depth_errors, errors_by_range, scored_depth, scored_pixels
+from .outline_metrics import outline_figures
 
 _LIDAR_OUTLIERS = 0.2
 _NO_SCAN = Scan(np.full(720, np.nan), -math.pi, math.pi / 360, 1.0)
@@ -124,7 +125,11 @@ def score_result(
     dense = frame and frame.with_settings(filter_edges=False, max_range=math.inf)
     depth = scored_depth(_at_size_of(dense.depth, truth) if dense else np.full_like(truth.depth, np.nan))
     estimates, truths = depth[valid], truth.depth[valid]
-    figures, by_range, beams = depth_errors(estimates, truths), {}, {}
+    figures, by_range, beams = (
+        depth_errors(estimates, truths) | outline_figures(depth, truth.depth, valid),
+        {},
+        {},
+    )
     if len(found := near_pixels_found(estimates, truths)):
         figures["near_pixels_found"] = float(found.mean())
     if dense and dense.uncertainty is not None:
