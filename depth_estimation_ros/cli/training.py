@@ -79,7 +79,7 @@ def export(source: str, out: Path, changes: tuple[str, ...]) -> None:
 @click.option("--count", required=True, type=int, help="How many frames the set should hold.")
 @click.option("--seed", type=int, default=0, help="The random seed of the scenes.")
 @click.option("--held-out", is_flag=True, help="Use only the assets that other sets never use.")
-@click.option("--kind", "kinds", multiple=True, help="floor, table, drop, close or standing. May repeat.")
+@click.option("--kind", "kinds", multiple=True, help="A kind from docs/scenes.md, such as shelf. May repeat.")
 @click.option(
     "--textures", multiple=True, type=PATH, metavar="DIR", help="Photographs to take textures from."
 )

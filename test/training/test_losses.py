@@ -7,7 +7,12 @@ import torch
 from tiny_recipes import narrow
 
 from depth_estimation_ros import InputError
-from depth_estimation_training.losses import multinomial_logistic, nearest_obstacle, squared_error
+from depth_estimation_training.losses import (
+    bin_cross_entropy,
+    multinomial_logistic,
+    nearest_obstacle,
+    squared_error,
+)
 from depth_estimation_training.losses.adversary import Adversary
 from depth_estimation_training.losses.target import Target
 from depth_estimation_training.networks import DepthNetwork
@@ -22,6 +27,27 @@ def test_a_missed_leg_outweighs_a_wrong_wall_for_the_nearest_obstacle():
     assert loss(Prediction(2 * truth), target) < 0.01
     assert loss(Prediction(torch.ones_like(truth)), target) > 0.8
     assert loss(Prediction(truth + 1), target._replace(floor=-torch.ones_like(truth))) == 0
+
+
+def test_a_near_pixel_elsewhere_does_not_make_up_for_an_obstacle_that_reads_too_far():
+    truth = torch.ones(1, 30, 1)
+    truth[0, 20] = 0
+    target = Target(truth, torch.ones_like(truth), torch.ones_like(truth), torch.zeros_like(truth))
+    assert nearest_obstacle(None)(Prediction(truth.roll(1, 1)), target) == pytest.approx(1, abs=0.01)
+
+
+def test_a_temperature_keeps_the_tails_of_the_scored_bins_out_of_the_depth():
+    head, one = BinHead(4, False, 33, 1, 2**32), torch.ones(1, 1, 1)
+    scores = torch.full((1, 1, 1, 33), 0.2 / 32).index_fill(3, torch.tensor(30), 0.8).log()
+    target = Target(head.centres[30] * one, one, one, -one)
+    plain, sharp = head.read(scores), head.read(2 * scores)
+    assert bin_cross_entropy(head, 1, 2)(sharp, target) == pytest.approx(
+        bin_cross_entropy(head)(plain, target)
+    )
+    assert head.position(plain.log_depth) < 27.5
+    assert head.position(sharp.log_depth) == pytest.approx(30, abs=0.05)
+    with pytest.raises(InputError, match="temperature"):
+        bin_cross_entropy(head, 1, 0)
 
 
 def test_lis_inference_and_both_losses_match_values_worked_out_by_hand():

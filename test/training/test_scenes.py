@@ -123,6 +123,15 @@ def test_close_ups_fill_the_view(sets):
         assert ((depth < 0.75) & (height > 0.02)).mean() > 0.7
 
 
+@pytest.mark.slow
+@needs_renderer
+def test_shelves_are_within_reach_and_an_approach_shows_the_floor(sets):
+    for depth, _ in depths_and_heights(sets["shelf"]):
+        assert (depth < 0.8).mean() > 0.25
+    for _, height in depths_and_heights(sets["approach"]):
+        assert (np.abs(height) < 0.01).mean() > 0.05
+
+
 @needs_renderer
 def test_depth_is_exact_and_unblended_and_objects_cast_shadows():
     mesh = join([block(40, 40, -1, 0, "floor"), block(0.3, 0.3, 0, 0.2, "box")])

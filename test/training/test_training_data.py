@@ -17,6 +17,7 @@ from depth_estimation_ros import Camera, InputError, Mount
 from depth_estimation_ros.inference.network_inputs import intrinsics_input
 from depth_estimation_ros.recordings.datasets import Frame
 from depth_estimation_training.data.batches import Batch, Batches
+from depth_estimation_training.data.close_views import close_view
 from depth_estimation_training.data.holes import fill_holes
 from depth_estimation_training.data.loading import load_batches
 from depth_estimation_training.data.moved_views import moved_view
@@ -93,6 +94,21 @@ def test_a_moved_camera_sees_the_floor_on_its_new_mount(seed, size):
     drops = view.depth * view.camera.resized(size[0] // 2, size[1] // 2).along(view.mount.down)
     assert view.mount.height < mount.height
     assert np.abs(drops - view.mount.height)[view.depth > 0].mean() < 0.01
+
+
+@given(st.integers(0, 9999), st.sampled_from([(320, 240), (368, 208), (192, 256)]))
+def test_a_close_up_of_a_wall_is_near_flat_and_keeps_its_patterns_real_size(seed, size):
+    camera, mount = Camera.from_fov(640, 480, 62), Mount(1.3)
+    stripes = np.broadcast_to((np.arange(640) // 8 % 2 * 100 + 50).astype(np.uint8)[:, None], (480, 640, 3))
+    wall = Frame(stripes.copy(), np.full((480, 640), 1.5, np.float32), camera, mount)
+    view = close_view(wall, size, 2, np.random.default_rng(seed))
+    assert 0.1 < np.median(view.depth) < 0.9
+    assert np.abs(cv2.Laplacian(1 / view.depth, -1)[1:-1, 1:-1]).max() < 1e-3
+    assert (floor_labels(view, view.mount) != 1).mean() > 0.95
+    row = view.image[size[1] // 2, :, 0]
+    stripe_pixels = np.diff(np.flatnonzero(np.diff(row > row.mean()))).mean()
+    stripe_metres = stripe_pixels / view.camera.fx * np.median(view.depth)
+    assert stripe_metres == pytest.approx(8 / camera.fx * 1.5, rel=0.15)
 
 
 def test_a_sensors_ripple_and_missed_leg_do_not_reach_a_moved_view():

@@ -20,6 +20,7 @@ from ..losses.target import Target
 from ..networks.geometry import log_unit
 from ..recipes import Recipe
 from .camera_effects import degrade, shift_colours, smudge
+from .close_views import close_view
 from .holes import fill_holes
 from .moved_views import moved_view
 from .planes import vary_plane
@@ -28,6 +29,7 @@ from .views import centred_view, random_view
 
 _MAX_TRIES = 100
 _SMUDGE_SHARE, _SMUDGE_DEPTH = 0.015, 0.12
+_CLOSE_SHARE_OF_MOVED = 0.45
 _GOLDEN = (math.sqrt(5) - 1) / 2
 logger = logging.getLogger(__name__)
 
@@ -105,9 +107,10 @@ class Batches:
         raise InputError(f"{_MAX_TRIES} frames in a row were unusable. The last: {problem}")
 
     def _view(self, frame: Frame, size: tuple[int, int], rng: np.random.Generator) -> Frame:
-        moves = self._effects and rng.random() < self._recipe.moved_share
-        if moves and (view := moved_view(frame, size, self._depth_stride, rng)):
-            return view
+        if self._effects and rng.random() < self._recipe.moved_share:
+            move = close_view if rng.random() < _CLOSE_SHARE_OF_MOVED else moved_view
+            if view := move(frame, size, self._depth_stride, rng):
+                return view
         choose = centred_view if self._recipe.augmentation == "zoom" else random_view
         return choose(frame, size, self._depth_stride, rng)
 

@@ -1,4 +1,4 @@
-"""What real cameras do to a picture: colour casts, dim light, blur, noise, compression, monochrome."""
+"""What real cameras do to a picture: colour casts, bad light, blur, noise, compression, monochrome."""
 
 import cv2
 import numpy as np
@@ -7,8 +7,10 @@ from depth_estimation_ros.arrays import Array, Pixels
 
 
 def degrade(image: Pixels, rng: np.random.Generator) -> Pixels:
-    dim = rng.random() < 0.1
-    image = _expose(image, rng, rng.uniform(0.2, 0.55) if dim else rng.uniform(0.7, 1.25))
+    light = rng.random()
+    dim = light < 0.12
+    gains = (0.12, 0.55) if dim else (1.25, 2.5) if light > 0.92 else (0.7, 1.25)
+    image = _expose(image, rng, rng.uniform(*gains))
     grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     saturation = 0.0 if rng.random() < 0.08 else rng.uniform(0.6, 1.3)
     image = cv2.addWeighted(image, saturation, grey, 1 - saturation, 0)
@@ -50,9 +52,10 @@ def _with_levels(image: Pixels, gamma: float, gains: Array) -> Pixels:
 def _blur(image: Pixels, rng: np.random.Generator) -> Pixels:
     if rng.random() < 0.6:
         return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2))
-    streak = np.zeros((7, 7), np.float32)
-    x, y = (int(offset) for offset in rng.integers(-3, 4, 2))
-    cv2.line(streak, (3 - x, 3 - y), (3 + x, 3 + y), (1.0,))
+    streak = np.zeros((13, 13), np.float32)
+    # A robot that turns smears its picture sideways.
+    x, y = int(rng.integers(-6, 7)), int(rng.integers(-3, 4))
+    cv2.line(streak, (6 - x, 6 - y), (6 + x, 6 + y), (1.0,))
     return cv2.filter2D(image, -1, streak / streak.sum())
 
 

@@ -20,7 +20,7 @@ from depth_estimation_ros.recordings.datasets import Frame
 _TRIES = 6
 _MIN_SEEN_SHARE = 0.8
 _NEAREST = 0.15
-_HAND_HELD_HEIGHT = 0.9
+HAND_HELD_HEIGHT = 0.9
 _GRID_STRIDE = 4
 _BORDER = 0.02  # registered images have a blank border, which must not land in the middle of a view
 _FLOOR_NOISE = 0.025
@@ -32,7 +32,7 @@ def moved_view(
     frame: Frame, size: tuple[int, int], depth_stride: int, rng: np.random.Generator
 ) -> Frame | None:
     """A view from a random pose. None if the camera is already low, or no pose that was tried suits."""
-    if frame.mount and frame.mount.height < _HAND_HELD_HEIGHT:
+    if frame.mount and frame.mount.height < HAND_HELD_HEIGHT:
         return None
     if frame.mount:
         frame = replace(frame, depth=_with_clean_floor(frame, frame.mount))

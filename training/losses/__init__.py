@@ -59,10 +59,14 @@ def nearest_obstacle(head: Head, weight: float = 1.0) -> Loss:
     def loss(prediction: Prediction, target: Target) -> Tensor:
         off_floor = (target.floor == 0) & (target.valid > 0)
         found, true = (
-            torch.where(off_floor, -log_depth / _NEAR_TIE, -1e4).logsumexp(1, keepdim=True) * _NEAR_TIE
+            torch.where(off_floor, -log_depth / _NEAR_TIE, -1e4)
             for log_depth in (prediction.log_depth, target.log_depth)
         )
-        return weight * _image_means((found - true).abs(), off_floor.any(1, keepdim=True).float()).mean()
+        too_near = _NEAR_TIE * (found.logsumexp(1, keepdim=True) - true.logsumexp(1, keepdim=True))
+        # The obstacle itself must be near enough. If any pixel could answer for it, a near rim would.
+        too_far = (true.softmax(1) * (prediction.log_depth - target.log_depth)).sum(1, keepdim=True)
+        error = too_near.relu() + too_far.relu()
+        return weight * _image_means(error, off_floor.any(1, keepdim=True).float()).mean()
 
     return loss
 
@@ -82,9 +86,16 @@ def gradient_matching(head: Head, weight: float = 1.0, scales: int = 4) -> Loss:
     return loss
 
 
-def bin_cross_entropy(head: Head, weight: float = 1.0) -> Loss:
-    """Cross entropy with the true depth split between its two nearest bins, by linear interpolation."""
+def bin_cross_entropy(head: Head, weight: float = 1.0, temperature: float = 1.0) -> Loss:
+    """Cross entropy with the true depth split between its two nearest bins, by linear interpolation.
+
+    On an outline this loss leaves a little probability in every bin, which drags the weighted sum towards
+    the middle bin. With a `temperature` over 1, depth is read from a sharper distribution than the one that
+    is scored here, and those tails vanish.
+    """
     bins = _bins_of(head)
+    if temperature <= 0:
+        raise InputError("The 'temperature' of bin_cross_entropy must be above 0.")
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
         assert prediction.bin_logits is not None
@@ -92,7 +103,7 @@ def bin_cross_entropy(head: Head, weight: float = 1.0) -> Loss:
         log_depth, valid = target.log_depth[:, ::2, ::2], target.valid[:, ::2, ::2]
         position = bins.position(log_depth)
         lower = position.floor()
-        scores = prediction.bin_logits[:, ::2, ::2].log_softmax(-1)
+        scores = (prediction.bin_logits[:, ::2, ::2] / temperature).log_softmax(-1)
         pair = scores.gather(-1, torch.stack([lower, lower + 1], -1).long())
         return -weight * _image_means(pair[..., 0].lerp(pair[..., 1], position - lower), valid).mean()
 

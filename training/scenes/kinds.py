@@ -9,12 +9,12 @@ from depth_estimation_ros.arrays import Array
 from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.geometry.camera import Camera
 
-from . import props
+from . import props, storage
 from .catalogue import Catalogue
-from .drops import build_drop
+from .drops import build_drop, build_pit
 from .furnishing import Furnisher
 from .layout import Layout, Rect, Slab
-from .rooms import build_room, room_bounds
+from .rooms import build_partition, build_room, room_bounds
 from .sampling import Rng, any_angle, log_uniform, pick
 from .scene import Preview, Scene
 from .vectors import column
@@ -190,12 +190,85 @@ class DropScene(Scene):
         return min(_share(preview.height < -0.1) / 0.05, _share(np.abs(preview.height) < 0.01) / 0.08)
 
 
+class ShelfScene(Scene):
+    """Shelves, bins and cloth, from an arm's reach."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        self.layout = layout = Layout(room_bounds(rng, narrowest=4.0))
+        x, y, height = layout.bounds.x1 / 2, layout.bounds.y1 / 2, pick(rng, (0.45, 0.74, 0.9))
+        shelves = layout.place(storage.compartments(rng, catalogue), x, layout.bounds.y1 - 0.26, 0)
+        table = layout.place(props.table(rng, 2.0, 0.9, height), x, y, 0)
+        assert shelves, "they fit the empty room"
+        assert table, "so does the table"
+        self._shelves, self._table = shelves, table
+        for offset in (-0.66, 0, 0.66):
+            mesh = storage.filled_bin(rng, catalogue) if rng.random() < 0.65 else storage.cloth(rng)
+            layout.meshes.append(mesh.moved(x + offset, y + rng.normal(0, 0.05), height, rng.normal(0, 0.2)))
+        self.ceiling = build_room(rng, layout)
+        furnisher = Furnisher(rng, catalogue, layout)
+        furnisher.put_objects_on(table, int(rng.integers(0, 10)), 0.4)
+        furnisher.furnish(rng.uniform(0.1, 0.3))
+
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
+        distance = log_uniform(rng, 0.18, 0.7)
+        if rng.random() < 0.45:
+            yaw, pitch, support = math.pi / 2 + rng.normal(0, 0.3), rng.uniform(-0.25, 0.6), 0.0
+            x, y = self._shelves.rect.random_point(rng)[0], self._shelves.rect.y0 + 0.05
+            z = rng.uniform(0.1, min(self._shelves.top - 0.15, 1.1))
+        else:
+            yaw, pitch, support = any_angle(rng), rng.uniform(0.35, 1.55), self._table.top
+            (x, y), z = self._table.rect.grown(-0.3).random_point(rng), support + 0.08
+        position = _behind(x, y, yaw, distance * math.cos(pitch), z + distance * math.sin(pitch))
+        if position[2] < support + 0.06 or not self.layout.is_free(position, 0.04):
+            return None
+        return Viewpoint.at(camera, position, yaw, pitch, _roll(rng), support)
+
+    def _score(self, preview: Preview, variant: float) -> float:
+        near = _share((preview.depth < 0.8) & (preview.height > 0.003))
+        return near / 0.3 * (_share(preview.depth < 0.13) < 0.05)
+
+
+class ApproachScene(Scene):
+    """Where driving goes wrong: a robot nears something low, thin legs, a doorway or a pit."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        bounds = Rect(0, 0, rng.uniform(3.5, 5.5), rng.uniform(6.5, 9))
+        x, y = bounds.x1 / 2, bounds.y1 / 2
+        pit = Rect(x - rng.uniform(0.4, 1.2), y - rng.uniform(0.4, 0.8), x + rng.uniform(0.4, 1.2), y + 0.5)
+        has_pit = rng.random() < 0.45
+        self.layout = layout = build_pit(rng, bounds, pit) if has_pit else Layout(bounds)
+        self._aims = [(x, pit.y0)] * 12 * has_pit
+        if not has_pit and rng.random() < 0.6:
+            build_partition(rng, layout, y, x, rng.uniform(0.75, 1.3), is_framed=rng.random() < 0.6)
+            self._aims += [(x, y)] * 6
+        for _ in range(14):
+            mesh = pick(rng, (props.hand_sized, props.hand_sized, props.floor_clutter, props.chair))(rng)
+            spot = bounds.grown(-0.5).random_point(rng)
+            if layout.place(mesh, *spot, any_angle(rng)):
+                self._aims.append(spot)
+        self.ceiling = build_room(rng, layout, pick(rng, ("floor", "floor#lower")) if has_pit else "floor")
+        Furnisher(rng, catalogue, layout).furnish(rng.uniform(0.1, 0.5))
+
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
+        height, yaw = log_uniform(rng, 0.09, 0.85), any_angle(rng)
+        position = _behind(*pick(rng, self._aims), yaw, height + rng.uniform(0.2, 1.6), height)
+        if not _stands_on_floor(self.layout, position):
+            return None
+        pitch = rng.uniform(0, 0.6) * height + rng.normal(0, 0.03)
+        return Viewpoint.at(camera, position, yaw + rng.normal(0, 0.25), pitch, rng.normal(0, 0.02))
+
+    def _score(self, preview: Preview, variant: float) -> float:
+        return _share(np.abs(preview.height) < 0.01) / 0.08
+
+
 KINDS: dict[str, type[Scene]] = {
     "floor": FloorScene,
     "table": TableScene,
     "drop": DropScene,
     "close": CloseUpScene,
     "standing": StandingScene,
+    "shelf": ShelfScene,
+    "approach": ApproachScene,
 }
 # Scenes take their kind from a cycle, so that even a short set has the intended shares.
 _ROBOT_CYCLE = tuple(
@@ -203,10 +276,11 @@ _ROBOT_CYCLE = tuple(
     for other in ("table", "drop", "table", "close", "table", "drop", "table", "close", "table", "drop")
     for kind in ("floor", other)
 )
+_ONLY_BY_NAME = ("standing", "shelf", "approach") * 10
 
 
 def kind_cycle(kinds: Sequence[str] | None) -> list[str]:
-    """The repeating order in which scenes get their kinds. By default, it has every kind but "standing"."""
+    """The repeating order in which scenes get their kinds."""
     if unknown := sorted(set(kinds or ()) - set(KINDS)):
         raise InputError(f"Unknown kind of scene: {', '.join(unknown)}. Choose from {', '.join(KINDS)}.")
-    return [kind for kind in (*_ROBOT_CYCLE, *["standing"] * 10) if kind in (kinds or _ROBOT_CYCLE)]
+    return [kind for kind in (*_ROBOT_CYCLE, *_ONLY_BY_NAME) if kind in (kinds or _ROBOT_CYCLE)]
