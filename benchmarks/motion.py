@@ -6,6 +6,7 @@ python benchmarks/motion.py corners SET        true ranges at corners, as anchor
 python benchmarks/motion.py drives             the simulated robot
 python benchmarks/motion.py walker             someone who walks ahead of it
 python benchmarks/motion.py cost               a frame's time at 30 Hz
+python benchmarks/motion.py node               the frames that the node answers at 30 Hz
 """
 
 import contextlib
@@ -234,8 +235,8 @@ def walker():
             )
 
 
-def cost():
-    """Processor time for depth and the scan of a VGA picture, on one thread, in three rounds."""
+def at_30_hz():
+    """A robot, and four seconds of its VGA frames."""
     from depth_estimation_training.driving.robot import Base, Command
 
     episode = next(episodes())
@@ -244,6 +245,12 @@ def cost():
     for _ in range(120):
         base.drive(Command(0.3, 0.1), 1 / 30)
         frames.append(seen_from(episode.world, base))
+    return robot, frames
+
+
+def cost():
+    """Processor time for depth and the scan of a VGA picture, on one thread, in three rounds."""
+    robot, frames = at_30_hz()
     others = {"one picture": DepthEstimator(threads=1), "motion and memory": DepthEstimator(threads=1)}
     seconds = {name: [] for name in others}
     for frame in frames * 3:
@@ -257,8 +264,40 @@ def cost():
         print(f"{name}: mean {mean:.1f} ms, 95th percentile {slow:.1f} ms")
 
 
+def node():
+    """Over stock DDS, with depth, cloud, obstacles and scan subscribed. The robot drives to and fro."""
+    from geometry_msgs.msg import PoseStamped
+
+    from depth_estimation_ros.tools.harness.client import Client, private_ros
+    from depth_estimation_ros.tools.harness.timing import at_rate
+
+    robot, frames = at_30_hz()
+    topics = ("depth/image", "depth/points", "depth/obstacles", "depth/scan")
+
+    def pictures(client, has_pose):
+        for frame in itertools.cycle(frames + frames[-2:0:-1]):
+            if has_pose:
+                message, pose = PoseStamped(header=client.header()), Rigid.from_matrix(frame.pose)
+                message.header.frame_id, turn, place = "odom", message.pose.orientation, message.pose.position
+                turn.x, turn.y, turn.z, turn.w = pose.quaternion.tolist()
+                place.x, place.y, place.z = pose.translation.tolist()
+                client.publish("camera_pose", message)
+            yield frame.image
+
+    for has_pose in (False, True):
+        with private_ros(), Client() as client:
+            client.start_node(robot.mount.as_settings())
+            for topic in topics:
+                client.subscribe(topic)
+            images = pictures(client, has_pose)
+            client.exchange(lambda c=client, i=images: c.send_frame(next(i), robot.camera)[0], topics)
+            for count in (150, 600):  # the first is to warm up
+                stream = at_rate(client, itertools.islice(images, count), robot.camera, topics, 30)
+            print(f"pose {has_pose}: {stream}; motion: {client.next_diagnostics().get('motion')}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sequences, spoilt, corners, drives, walker, cost)}
+    parts = {part.__name__: part for part in (sequences, spoilt, corners, drives, walker, cost, node)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     parts[sys.argv[1]](*sys.argv[2:])

@@ -54,6 +54,13 @@ rgb.png,depth.png,130,130,80,60,7.6,,,,,,,
 """
 
 
+def test_a_list_without_poses_may_keep_what_it_likes_under_stamp(tmp_path):
+    (tmp_path / "frames.csv").write_text(
+        "image,depth,fx,fy,cx,cy,stamp,x\na.png,b.png,500,500,320,240,noon,left"
+    )
+    assert [(stored.stamp, stored.pose) for stored in list_frames(tmp_path)] == [(None, None)]
+
+
 def test_a_list_gives_stamps_and_poses(one_frame_set, tmp_path):
     for name in ("rgb.png", "depth.png"):
         (tmp_path / name).symlink_to(one_frame_set / name)

@@ -26,7 +26,8 @@ def list_csv(path: Path) -> Iterator[FrameFiles]:
     lines = read_lines(path, MAX_LIST_BYTES)
     header_index, delimiter, columns = _find_header(lines, path)
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    folder = path.parent
+    # A list may use columns named stamp, x or y for its own ends, so only a quaternion makes them a pose.
+    folder, has_poses = path.parent, bool(set(_POSE[3:]) & set(columns))
     try:
         for row in rows:
             cells = [cell.strip() for cell in row]
@@ -36,7 +37,7 @@ def list_csv(path: Path) -> Iterator[FrameFiles]:
                 cells[:1] and _column_names(cells[:1]) == columns[:1] and _column_names(cells) == columns
             )
             if any(cells) and not cells[0].startswith("#") and not is_header:
-                yield _parse_row(dict(zip(columns, cells, strict=False)), folder, delimiter)
+                yield _parse_row(dict(zip(columns, cells, strict=False)), folder, delimiter, has_poses)
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}, line {header_index + 1 + rows.line_num}: {error}") from None
 
@@ -57,7 +58,7 @@ def _find_header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]
     raise InputError(f"{path} has no header row. It needs the columns {', '.join(_REQUIRED)}.")
 
 
-def _parse_row(row: dict[str, str], folder: Path, delimiter: str) -> FrameFiles:
+def _parse_row(row: dict[str, str], folder: Path, delimiter: str, has_poses: bool) -> FrameFiles:
     def number(column: str) -> float:
         text = row.get(column, "")
         try:
@@ -73,9 +74,8 @@ def _parse_row(row: dict[str, str], folder: Path, delimiter: str) -> FrameFiles:
 
     mount = Mount(*map(number, _MOUNT)) if any(row.get(column) for column in _MOUNT) else None
     intrinsics, cropped = tuple(map(number, _INTRINSICS)), row.get("cropped", "").lower() in ("true", "1")
-    # A list may use a column named x or y for its own ends, so only a quaternion makes a pose.
     pose = tuple(map(number, _POSE)) if any(row.get(column) for column in _POSE[3:]) else None
-    stamp = number("stamp") if pose or row.get("stamp") else None
+    stamp = number("stamp") if pose or (has_poses and row.get("stamp")) else None
     if stamp is not None and not math.isfinite(stamp):
         raise InputError(f"stamp is '{row['stamp']}'. Give the image's time in seconds.")
     if pose:
