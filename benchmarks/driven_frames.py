@@ -1,6 +1,6 @@
 """Prints the figures of docs/calibration.md, and memory's cost, from recorded drives of the simulated robot.
 
-python benchmarks/driven_frames.py mount|memory
+python benchmarks/driven_frames.py mount|crooked|memory
 """
 
 import itertools
@@ -18,7 +18,7 @@ from depth_estimation_ros.correction.stereo.view import View
 from depth_estimation_ros.geometry.odometer import Odometer
 from depth_estimation_ros.navigation.memory import ObstacleMemory
 from depth_estimation_training.driving.episode import Episode
-from depth_estimation_training.driving.sensors import TrueDepthSensor
+from depth_estimation_training.driving.sensors import CameraSensor, TrueDepthSensor
 from depth_estimation_training.scenes.catalogue import DEFAULT_ASSETS, Catalogue
 from depth_estimation_training.scenes.palette import Palette
 
@@ -49,11 +49,24 @@ def focal_length(robot, frames):
     return lens.fx
 
 
+def misdescribed(robot, pitch, roll):
+    true = robot.mount
+    return replace(robot, mount=Mount(true.height, true.pitch + math.radians(pitch), math.radians(roll)))
+
+
+def crooked():
+    """The episodes of `mono-depth drive --held-out`, with a wrong mount from the start."""
+    for number, error in enumerate(3 * ERRORS):
+        episode = Episode(catalogue, palette, 0, number)
+        for _ in episode.run(CameraSensor(estimator, misdescribed(episode.robot, *error))):
+            pass
+        print(episode.outcome, flush=True)
+
+
 def mount():
-    for number, (pitch, roll) in enumerate(3 * ERRORS):
+    for number, error in enumerate(3 * ERRORS):
         robot, frames = recorded(number, metres=4)
-        true = robot.mount
-        told = replace(robot, mount=Mount(true.height, true.pitch + math.radians(pitch), math.radians(roll)))
+        true, told = robot.mount, misdescribed(robot, *error)
         estimator.reset()
         for image, stamp, odometry in frames:
             pose = told.viewpoint(odometry).pose
@@ -92,4 +105,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    {"mount": mount, "memory": memory}[sys.argv[1]]()
+    {"mount": mount, "crooked": crooked, "memory": memory}[sys.argv[1]]()

@@ -49,16 +49,16 @@ def height_limit(robot: Robot) -> float:
 
 
 class CameraSensor:
-    """The real estimator, given what a real robot has: pictures, the mount as built, and odometry."""
+    """The real estimator, given pictures, odometry, and the `robot` as its description has it."""
 
     def __init__(self, estimator: DepthEstimator, robot: Robot) -> None:
         estimator.reset()
         estimator.configure(obstacle_max_height=height_limit(robot))
-        self._estimator, self._now = estimator, 0.0
+        self._estimator, self._robot, self._now = estimator, robot, 0.0
         self._health = Health(lambda: self._now, lambda: self._now)
 
     def __call__(self, world: World, base: Base) -> Reading:
-        robot, stamp = base.robot, _CLOCK_START + base.time
+        robot, stamp = self._robot, _CLOCK_START + base.time
         picture, pose = world.picture(base.viewpoint)[0], robot.viewpoint(base.odometry).pose
         self._now = stamp + robot.latency
         try:
