@@ -31,7 +31,7 @@ def outline_figures(depth: DepthMap, truth: DepthMap, valid: Mask) -> dict[str, 
     judged = rim & (least_ratio < _FAR)
     return {
         "outline_f1": float(2 * precision * recall / max(precision + recall, 1e-9)),
-        "outline_overshoot": np.count_nonzero(overshoots & judged) / max(np.count_nonzero(judged), 1),
+        "outline_overshoot": float(overshoots[judged].mean()) if judged.any() else 0.0,
     }
 
 
