@@ -10,7 +10,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from depth_estimation_ros.inference.backends import usable_cores
 
-_MAX_WORKERS = 8
+_MAX_WORKERS = 16
 
 
 def has_bfloat16(device: torch.device) -> bool:

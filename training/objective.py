@@ -9,10 +9,12 @@ from .losses import LOSSES
 from .losses.adversary import Adversary
 from .networks import DepthNetwork
 from .recipes import Recipe
+from .runs.starting_weights import stored_network
+from .teacher import Teacher
 
 
 class Objective(nn.Module):
-    """A network with its recipe's losses, including any discriminator.
+    """A network with its recipe's losses, including any discriminator or teacher.
 
     They form one module so that one DistributedDataParallel exchanges all of their gradients.
     """
@@ -21,6 +23,7 @@ class Objective(nn.Module):
         super().__init__()
         self.network = network
         self.losses = {part.name: part.build(LOSSES, network.head) for part in recipe.losses}
+        self.teacher = Teacher(stored_network(recipe.teacher), network) if recipe.teacher else None
         self.discriminators = nn.ModuleDict(
             {name: loss for name, loss in self.losses.items() if isinstance(loss, Adversary)}
         )
@@ -35,6 +38,8 @@ class Objective(nn.Module):
         terms = {}
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             prediction = self.network.predict(batch.image, batch.intrinsics, batch.plane)
+            if self.teacher:
+                terms["teacher"] = self.teacher(batch, prediction)
             for name, loss in self.losses.items():
                 if isinstance(loss, Adversary):
                     terms[name] = loss(prediction, target)

@@ -58,7 +58,7 @@ class Trainer:
         is_main = self.distributed.is_main_process
         stored = Checkpoint.load(folder) if is_main and (folder / CHECKPOINT).exists() else None
         if is_main and stored is None:
-            load_starting_weights(self.network, recipe, init)
+            load_starting_weights(self.network, recipe, init, self._training)
         self._objective.to(self.distributed.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         factors = self.network.encoder.learning_rate_factors(recipe.layer_decay) if recipe.pretrained else {}
         self._optimizer = make_optimizer(recipe, self.network, factors)
@@ -81,7 +81,7 @@ class Trainer:
                 terms = self._accumulate_gradients(objective, batches)
                 self._update_weights()
                 self.step += 1
-                loss = sum(terms[name] for name in self._objective.losses)
+                loss = sum(term for name, term in terms.items() if name != "discriminator")
                 due = self.step % self.recipe.checkpoint_steps == 0 or self.step == self.recipe.steps
                 if log:
                     log.add_scalars(self.step, {f"loss/{name}": value for name, value in terms.items()})

@@ -42,7 +42,7 @@ def test_a_temperature_keeps_the_tails_of_the_scored_bins_out_of_the_depth():
     target = Target(head.centres[30] * one, one, one, -one)
     plain, sharp = head.read(scores), head.read(2 * scores)
     assert bin_cross_entropy(head, 1, 2)(sharp, target) == pytest.approx(
-        bin_cross_entropy(head)(plain, target)
+        bin_cross_entropy(head, 1, 1)(plain, target)
     )
     assert head.position(plain.log_depth) < 27.5
     assert head.position(sharp.log_depth) == pytest.approx(30, abs=0.05)

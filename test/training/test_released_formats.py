@@ -35,7 +35,9 @@ def released(tmp_path):
     return tmp_path
 
 
-def test_an_unfinished_run_resumes(released):
+def test_an_unfinished_run_resumes(released, monkeypatch):
+    # On a CPU without AVX-512, oneDNN corrupts memory in a strided layer of under 8 channels, as these are.
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     run = released / "gan"
     before = {name: tensor.clone() for name, tensor in load_file(run / CHECKPOINT).items()}
     trainer = Trainer(Checkpoint.load(run).recipe, [released / "frames"], run)

@@ -11,7 +11,6 @@ TINY = Recipe.load("default").to_mapping() | {
     "pretrained": "",
     "sizes": [[64, 48]],
     "quality_pixels": [3072, 3072, 3072],
-    "moved_share": 0.2,  # it has one frame to learn, in few steps
     "steps": 120,
     "warmup_steps": 5,
     "checkpoint_steps": 40,

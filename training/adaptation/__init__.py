@@ -18,6 +18,7 @@ from depth_estimation_ros.recordings.datasets import list_frames
 from ..data.batches import Batches
 from ..data.sets import open_set
 from ..export import export_checkpoint
+from ..networks import DepthNetwork
 from ..networks.from_model_file import state_dict_of
 from ..recipes import Recipe
 from ..runs.checkpoint import Checkpoint
@@ -87,10 +88,7 @@ class Adaptation:
         write_bytes(stored, text.encode())
 
     def _finish(self, trainer: Trainer) -> Iterator[None]:
-        embedded, learnt = state_dict_of(ModelFile.open()), trainer.network.state_dict()
-        trainer.network.load_state_dict(
-            {name: embedded[name].lerp(value.cpu(), _SHARE_OF_CHANGE) for name, value in learnt.items()}
-        )
+        _go_part_of_the_way(trainer.network)
         self._widen_uncertainty(trainer)
         checkpoint = replace(Checkpoint.load(self._out), weights=trainer.network.cpu().state_dict())
         with scratch_folder(self._out) as scratch:
@@ -118,3 +116,15 @@ class Adaptation:
             thorough=True,
         )
         network.spread_gains.copy_(torch.maximum(network.spread_gains, embedded))
+
+
+def _go_part_of_the_way(network: DepthNetwork) -> None:
+    """Blend the learnt weights with the embedded ones, if those are what training began with."""
+    embedded = state_dict_of(ModelFile.open())
+    frozen = {name: value for name, value in network.named_parameters() if not value.requires_grad}
+    # Export rescales each model's layers in its own way, so a blend with another release's would be noise.
+    if all(torch.equal(value.cpu(), embedded[name]) for name, value in frozen.items()):
+        learnt = network.state_dict()
+        network.load_state_dict(
+            {name: embedded[name].lerp(value.cpu(), _SHARE_OF_CHANGE) for name, value in learnt.items()}
+        )

@@ -67,10 +67,11 @@ class DepthNetwork(nn.Module):
         )
         body_type = next(self.encoder.parameters()).dtype
         pixels, coarse, fine = (tensor.to(body_type) for tensor in (pixels, coarse, fine))
-        features = self.decoder(self.encoder(pixels, coarse), pixels, fine)
+        encoded = self.encoder(pixels, coarse)
+        features = self.decoder(encoded, pixels, fine)
         # Half precision would put visible steps in the depth.
         with torch.autocast(image.device.type, enabled=False):
-            return self.head(features.float().permute(0, 2, 3, 1))
+            return self.head(features.float().permute(0, 2, 3, 1))._replace(encoded=encoded)
 
     def forward(self, image: Tensor, intrinsics: Tensor, plane: Tensor | None = None) -> tuple[Tensor, ...]:
         """The `outputs`: depth in metres, its relative standard deviation, and the probability of floor."""

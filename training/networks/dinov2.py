@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from depth_estimation_ros.errors import InputError
+
 from .encoder import SIZE_MULTIPLE, Encoder, Link, checkpoint_folder, checkpoint_weights
 
 PATCH = SIZE_MULTIPLE
@@ -15,8 +17,15 @@ POSITION_GRID = 37
 _GEOMETRY_GAIN = 0.03
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    if query.is_cuda:
+        return functional.scaled_dot_product_attention(query, key, value)
+    # On a CPU this trains twice as fast. Scaling the query before the product avoids overflow in fp16.
+    return (query * HEAD_WIDTH**-0.5 @ key.transpose(2, 3)).softmax(-1) @ value
+
+
 class Block(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, neurons: int) -> None:
         super().__init__()
         self.heads = width // HEAD_WIDTH
         self.attention_norm = nn.LayerNorm(width, eps=1e-6)
@@ -26,8 +35,8 @@ class Block(nn.Module):
         self.attention_out = nn.Linear(width, width)
         self.attention_gain = nn.Parameter(torch.ones(width))
         self.mlp_norm = nn.LayerNorm(width, eps=1e-6)
-        self.expand = nn.Linear(width, 4 * width)
-        self.contract = nn.Linear(4 * width, width)
+        self.expand = nn.Linear(width, neurons)
+        self.contract = nn.Linear(neurons, width)
         self.mlp_gain = nn.Parameter(torch.ones(width))
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -36,10 +45,7 @@ class Block(nn.Module):
             layer(normed).unflatten(2, (self.heads, HEAD_WIDTH)).transpose(1, 2)
             for layer in (self.query, self.key, self.value)
         )
-        # On a CPU this trains twice as fast as scaled_dot_product_attention. Scaling the query before the
-        # product avoids overflow in fp16.
-        weights = (query * HEAD_WIDTH**-0.5 @ key.transpose(2, 3)).softmax(-1)
-        attended = (weights @ value).transpose(1, 2).flatten(2)
+        attended = _attend(query, key, value).transpose(1, 2).flatten(2)
         tokens = tokens + self.attention_gain * self.attention_out(attended)
         hidden = functional.gelu(self.expand(self.mlp_norm(tokens)))
         return tokens + self.mlp_gain * self.contract(hidden)
@@ -51,16 +57,23 @@ class Dinov2(Encoder):
     reads_geometry = True
 
     def __init__(
-        self, geometry_channels: int, width: int = 384, blocks: int = 12, frozen_blocks: int = 3
+        self,
+        geometry_channels: int,
+        width: int = 384,
+        blocks: int = 12,
+        frozen_blocks: int = 3,
+        mlp_ratio: float = 4.0,
     ) -> None:
         super().__init__()
+        if (neurons := round(mlp_ratio * width)) < 1:
+            raise InputError("The encoder's 'mlp_ratio' must be above 0. DINOv2's own is 4.")
         self.channels, self.strides = [width] * 4, [PATCH] * 4
         self.frozen_blocks = frozen_blocks
         self.taps = [blocks * quarter // 4 for quarter in (1, 2, 3, 4)]
         self.patches = nn.Conv2d(3, width, PATCH, PATCH)
         self.class_token = nn.Parameter(torch.zeros(1, 1, width))
         self.positions = nn.Parameter(0.02 * torch.randn(1, width, POSITION_GRID, POSITION_GRID))
-        self.blocks = nn.ModuleList(Block(width) for _ in range(blocks))
+        self.blocks = nn.ModuleList(Block(width, neurons) for _ in range(blocks))
         self.tap_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.taps)
         self.summary = nn.Linear(width, width)
         self.geometry = nn.Sequential(

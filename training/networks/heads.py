@@ -1,6 +1,7 @@
 """Heads: from a decoder's features, with channels last, to depth."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -16,6 +17,7 @@ class Prediction(NamedTuple):
     variance: Tensor | None = None  # of log depth
     bin_logits: Tensor | None = None  # with a last axis over the bins
     floor_logit: Tensor | None = None
+    encoded: Sequence[Tensor] = ()  # the encoder's feature maps, channels first
 
 
 class Head(nn.Module):

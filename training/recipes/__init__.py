@@ -39,6 +39,7 @@ class Recipe:
     head: Annotated[Part, part_from(HEADS)]
     losses: Annotated[tuple[Annotated[Part, part_from(LOSSES)], ...], Field(min_length=1)]
     pretrained: Text = ""
+    teacher: Text = ""
     sizes: Annotated[tuple[Size, ...], Field(min_length=1)] = ((320, 240),)
     quality_pixels: tuple[Count, ...] = (49152, 76800, 110592)
     max_range: PositiveNumber = 10.0
@@ -114,4 +115,6 @@ class Recipe:
     def to_mapping(self) -> dict[str, Any]:
         """The form in which runs and model files store a recipe."""
         parts = {key: getattr(self, key).to_mapping() for key in ("encoder", "decoder", "head")}
-        return asdict(self) | parts | {"losses": [loss.to_mapping() for loss in self.losses]}
+        mapping = asdict(self) | parts | {"losses": [loss.to_mapping() for loss in self.losses]}
+        # A run without a teacher is stored exactly as format 1 always was.
+        return {key: value for key, value in mapping.items() if key != "teacher" or value}

@@ -9,22 +9,32 @@ from torch import Tensor
 from depth_estimation_ros.errors import InputError
 from depth_estimation_ros.inference.model_file import ModelFile
 
+from ..data.batches import Batches
 from ..networks import DepthNetwork
-from ..networks.from_model_file import state_dict_of
+from ..networks.from_model_file import inference_network
 from ..recipes import Recipe
 from .checkpoint import Checkpoint
+from .pruning import prune_to_fit
+
+_PRUNING_FRAMES = 240
 
 
-def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[str]) -> None:
-    """Each of `init` is a run's folder, a model file, or "embedded". Several runs are averaged."""
+def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[str], data: Batches) -> None:
+    """Each of `init` is a run's folder, a model file, or "embedded". Several runs are averaged.
+
+    Weights with wider MLPs than the network's are pruned, by what their neurons do on `data`.
+    """
     if len(init) > 1 and not all(Path(source).is_dir() for source in init):
         # Export rescales each model's layers differently, so a mean of exported weights is meaningless.
         raise InputError("Only runs can be averaged. Give each --init a run's folder.")
     if init:
-        states = [_state_from(source, network) for source in init]
-        network.load_file_weights(
-            {name: torch.stack([state[name] for state in states]).mean(0) for name in states[0]}
-        )
+        first, *others = map(stored_network, init)
+        for source, other in zip(init[1:], others, strict=True):
+            _require_same_shapes(other, first, source)
+        first.load_state_dict(_mean_weights([first, *others]))
+        prune_to_fit(first, network, lambda: data.first(_PRUNING_FRAMES))
+        _require_same_shapes(first, network, init[0])
+        network.load_file_weights(first.state_dict())
     elif recipe.pretrained:
         try:
             network.encoder.load_pretrained(recipe.pretrained)
@@ -37,14 +47,32 @@ def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[
             ) from None
 
 
-def _state_from(source: str, network: DepthNetwork) -> dict[str, Tensor]:
-    if Path(source).is_dir():
-        weights = Checkpoint.load(Path(source)).weights
-    else:
-        weights = state_dict_of(ModelFile.open(None if source == "embedded" else source))
-    wanted = {name: value for name, value in network.state_dict().items() if value.is_floating_point()}
-    if any(name not in weights or weights[name].shape != value.shape for name, value in wanted.items()):
+def stored_network(source: str) -> DepthNetwork:
+    """The network of a run's folder, of a model file, or of "embedded"."""
+    # Building a network draws random weights, which must not change those that a run draws later.
+    with torch.random.fork_rng([]):
+        if not Path(source).is_dir():
+            return inference_network(ModelFile.open(None if source == "embedded" else source), "fp32")
+        checkpoint = Checkpoint.load(Path(source))
+        network = DepthNetwork(checkpoint.recipe.architecture).eval().requires_grad_(False)
+    network.load_file_weights(checkpoint.weights)
+    return network
+
+
+def _mean_weights(networks: Sequence[DepthNetwork]) -> dict[str, Tensor]:
+    states = [network.state_dict() for network in networks]
+    return {
+        name: torch.stack([state[name] for state in states]).mean(0) if value.is_floating_point() else value
+        for name, value in states[0].items()
+    }
+
+
+def _require_same_shapes(stored: DepthNetwork, network: DepthNetwork, source: str) -> None:
+    weights = stored.state_dict()
+    if any(
+        name not in weights or weights[name].shape != value.shape
+        for name, value in network.state_dict().items()
+    ):
         raise InputError(
             f"{source} has another architecture than the recipe. Use the recipe that trained it."
         )
-    return {name: weights[name] for name in wanted}

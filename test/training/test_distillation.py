@@ -1,0 +1,74 @@
+"""Pruning a trained network, and learning from a teacher."""
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_recipes import TINY, narrow
+
+from depth_estimation_ros import InputError
+from depth_estimation_training.recipes import Recipe
+from depth_estimation_training.runs.pruning import choose_neurons
+from depth_estimation_training.runs.starting_weights import stored_network
+from depth_estimation_training.trainer import Trainer
+
+RECIPE = Recipe.from_mapping(TINY).changed(["steps=15", "batch=2"])
+
+
+@pytest.fixture(scope="module")
+def trained(one_frame_set, tmp_path_factory):
+    run = tmp_path_factory.mktemp("trained")
+    list(Trainer(RECIPE, [one_frame_set], run).run())
+    return str(run)
+
+
+def gap(first, second, photo):
+    image = torch.from_numpy(photo.image[None, ::10, ::10].copy())
+    with torch.no_grad():
+        depths = [one.cpu().eval()(image, torch.tensor([[60.0, 60, 32, 24]]))[0] for one in (first, second)]
+    return float((depths[0] / depths[1]).log().abs().mean())
+
+
+@given(st.integers(0, 1000), st.integers(2, 8), st.integers(1, 8))
+def test_neurons_that_others_can_replace_are_pruned_at_almost_no_cost(seed, independent, spare):
+    torch.manual_seed(seed)
+    sources = torch.randn(200, independent, dtype=torch.float64)
+    copies = sources[:, torch.randint(independent, (spare,))] * (0.5 + torch.rand(spare)) + torch.rand(spare)
+    neurons = torch.cat([sources, copies], 1)[:, torch.randperm(independent + spare)]
+    inputs = torch.nn.functional.pad(neurons, (0, 1), value=1.0)
+    weights = torch.randn(16, inputs.shape[1], dtype=torch.float64)
+    kept, refitted = choose_neurons(inputs.T @ inputs, weights, torch.ones(16, 1), independent)
+    assert kept.sum() == independent
+    found = torch.nn.functional.pad(neurons[:, kept], (0, 1), value=1.0) @ refitted.T
+    assert (found - inputs @ weights.T).norm() < 0.02 * (inputs @ weights.T).norm()
+
+
+@pytest.mark.slow
+def test_a_narrower_recipe_starts_from_a_pruned_network(trained, one_frame_set, photo, tmp_path):
+    pruned = Trainer(RECIPE.changed(["encoder.mlp_ratio=2"]), [one_frame_set], tmp_path, [trained]).network
+    whole, emptied = stored_network(trained), stored_network(trained)
+    for block in emptied.encoder.blocks:
+        block.contract.weight[:, 128:] = 0
+    assert pruned.encoder.blocks[0].expand.weight.shape == (128, 64)
+    assert gap(pruned, whole, photo) < 0.3 * gap(emptied, whole, photo)
+
+
+@pytest.mark.slow
+def test_a_wider_recipe_is_refused(trained, one_frame_set, tmp_path):
+    with pytest.raises(InputError, match="another architecture"):
+        Trainer(RECIPE.changed(["encoder.mlp_ratio=5"]), [one_frame_set], tmp_path, [trained])
+
+
+@pytest.mark.slow
+def test_a_student_learns_from_its_teacher_alone(trained, one_frame_set, photo, tmp_path):
+    changes = [f"teacher={trained}", "seed=1", "steps=40", "losses=[{name: floor, weight: 0}]"]
+    trainer, teacher = Trainer(RECIPE.changed(changes), [one_frame_set], tmp_path), stored_network(trained)
+    losses = [progress.loss for progress in trainer.run()]
+    assert losses[-1] < 0.5 * losses[0]
+    assert gap(trainer.network, teacher, photo) < 0.1
+
+
+@pytest.mark.slow
+def test_a_teacher_must_take_the_same_inputs(trained, one_frame_set, tmp_path):
+    with pytest.raises(InputError, match="both take a mount"):
+        Trainer(narrow("dilated-resnet50", f"teacher={trained}"), [one_frame_set], tmp_path)
