@@ -32,7 +32,10 @@ _set_option = click.option(
 )
 @_set_option
 def train(recipe: str, out: Path, steps: int | None, changes: tuple[str, ...], **options: Any) -> None:
-    """Train RECIPE: default, dilated-resnet152, dilated-resnet50, gan-resnet50, or a YAML file."""
+    """Train RECIPE: a YAML file, or one of the shipped recipes.
+
+    Those are default, dinov2-base, dinov2-large, dilated-resnet152, dilated-resnet50 and gan-resnet50.
+    """
     from depth_estimation_training.recipes import Recipe
     from depth_estimation_training.trainer import Trainer
 

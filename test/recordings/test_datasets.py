@@ -1,4 +1,5 @@
-import tracemalloc
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -101,12 +102,17 @@ def test_the_tum_layout(data):
 def test_a_hundred_thousand_frames_take_no_memory_to_speak_of(tmp_path):
     rows = "".join(f"s{n // 50}/rgb_{n}.jpg,s{n // 50}/d_{n}.png,500,500,320,240\n" for n in range(100_000))
     (tmp_path / "frames.csv").write_text("image,depth,fx,fy,cx,cy\n" + rows)
-    tracemalloc.start()
-    frames = list_frames(tmp_path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (len(frames), frames[-1].name, frames[73].scene) == (100_000, "s1999/rgb_99999.jpg", "s1")
-    assert peak < 2e6
+    # In a process of its own, since tracemalloc also counts what earlier tests' threads allocate.
+    script = """
+import pathlib, sys, tracemalloc
+from depth_estimation_ros.recordings.datasets import list_frames
+tracemalloc.start()
+frames = list_frames(pathlib.Path(sys.argv[1]))
+print(tracemalloc.get_traced_memory()[1], len(frames), frames[-1].name, frames[73].scene)
+"""
+    peak, *found = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
+    assert found == ["100000", "s1999/rgb_99999.jpg", "s1"]
+    assert int(peak) < 2e6
 
 
 def test_the_bts_layout_with_and_without_its_list(data, tmp_path):

@@ -31,18 +31,17 @@ def test_it_overfits_exports_builds_and_runs_in_the_node(
     # Six blocks have every kind of layer that the sixteen have, and train and export faster.
     monkeypatch.setitem(resnet._BLOCKS, 50, (1, 1, 3, 1))
 
-    list(
-        Trainer(narrow(name, f"steps={steps}", f"checkpoint_steps={steps}"), [one_frame_set], tmp_path).run()
-    )
+    # At a constant rate the generator and the discriminator never settle, so the last step would be luck.
+    # A decoder of 16 channels is too narrow to learn the frame this well.
+    for_the_gan = ["cooldown_share=0.5", "decoder.widths=[32, 32, 32, 32]"] if "gan" in name else []
+    recipe = narrow(name, f"steps={steps}", f"checkpoint_steps={steps}", *for_the_gan)
+    list(Trainer(recipe, [one_frame_set], tmp_path).run())
     assert run("export", tmp_path, "--out", tmp_path / "paper.onnx").exit_code == 0
     frame = list_frames(one_frame_set)[0].load()
     truth = np.where(frame.depth > 0, frame.depth, np.nan)
     client.run(model=str(tmp_path / "paper.onnx"), filter_edges=False)
     depth = floats(client.answer(frame.image, frame.camera)["depth/image"])
-    # Where an adversarial run ends depends on the rounding of the libraries under it.
-    assert difference(depth, truth) < (0.65 if "gan" in name else 0.45) * difference(
-        np.nanmedian(truth), truth
-    )
+    assert difference(depth, truth) < 0.45 * difference(np.nanmedian(truth), truth)
     longer = replace(frame.camera, fx=1.5 * frame.camera.fx, fy=1.5 * frame.camera.fy)
     estimator = DepthEstimator(tmp_path / "paper.onnx", filter_edges=False)
     assert difference(estimator.estimate(frame.image, longer).depth, 1.5 * depth) < 1e-3
