@@ -15,6 +15,8 @@ from ..geometry.rigid import Rigid
 
 REACH = 3.0  # metres from the camera, along the floor
 MAX_TRAVEL = 5.0  # metres since a point was seen, after which odometry no longer knows where it is
+# What is close by is kept for longer. A robot that shuffles beside a low thing never gets to see it again.
+MAX_TRAVEL_CLOSE_BY = 3 * MAX_TRAVEL
 MAX_REMEMBERED = 3000
 SPACING = 0.03  # metres between remembered points
 _LOWEST_PART = 0.15  # metres
@@ -61,8 +63,10 @@ class ObstacleMemory:
         """Take in a picture. Returns what it no longer shows, in its optical frame."""
         step = min(stamp - self._stamp, _MAX_STEP_S)
         fixed_from_optical = Rigid(pose[:3, :3], pose[:3, 3])
-        old = self._traces[self._traces["seen_at"] > odometer_metres - MAX_TRAVEL]
-        was = _Places.of(fixed_from_optical.inverse().apply(old["position"]), view.plane)
+        was = _Places.of(fixed_from_optical.inverse().apply(self._traces["position"]), view.plane)
+        allowed_travel = np.where(was.ranges < _HELD_WITHIN, MAX_TRAVEL_CLOSE_BY, MAX_TRAVEL)
+        is_fresh = self._traces["seen_at"] > odometer_metres - allowed_travel
+        old, was = self._traces[is_fresh], was.only(is_fresh)
         now, is_grounded = _sightings(view)
 
         new = np.zeros(len(now.points), _TRACE)
@@ -103,6 +107,9 @@ class _Places(NamedTuple):
         columns = ((np.arctan2(left, forward) / math.tau + 0.5) * _BEARINGS).astype(int)
         return cls(points, ranges, up + plane.mount.height, rows * _GRID[1] + columns)
 
+    def only(self, chosen: Mask) -> "_Places":
+        return _Places(*(values[chosen] for values in self))
+
     def most_near(self, others: "_Places", values: Array) -> Array:
         """For each of `others`, the greatest value among its neighbours here. Hugely negative for none."""
         grid = np.full(_GRID, _NONE)
@@ -123,7 +130,7 @@ def _sightings(view: View) -> tuple[_Places, Mask]:
     # The lowest part of a thing stands for all that is above it. The upper parts leave the picture while they
     # are still far away, and their larger error would narrow every doorway.
     is_lowest = places.heights < _LOWEST_PART - places.most_near(places, -places.heights)
-    return _Places(*(values[is_lowest] for values in places)), view.grounded[rows, columns][is_lowest]
+    return places.only(is_lowest), view.grounded[rows, columns][is_lowest]
 
 
 def _is_shown(view: View, places: _Places, is_grounded: Mask) -> Mask:

@@ -12,7 +12,7 @@ from depth_estimation_ros.errors import BlindFrameError
 from depth_estimation_ros.geometry.odometer import Odometer
 from depth_estimation_ros.geometry.rigid import Rigid
 from depth_estimation_ros.inference.network import NetworkOutput
-from depth_estimation_ros.navigation.memory import MAX_REMEMBERED, MAX_TRAVEL
+from depth_estimation_ros.navigation.memory import MAX_REMEMBERED, MAX_TRAVEL, MAX_TRAVEL_CLOSE_BY
 
 CAMERA = Camera.from_fov(160, 120, 70)
 PICTURE = np.dstack([60 + 120 * ((np.indices((120, 160)) // 8).sum(0) % 2)] * 3).astype(np.uint8)
@@ -187,14 +187,15 @@ def test_a_jump_plants_nothing(exact_estimator, fault):
     assert len(near_marks(robot.look(1.7, boxes=[LOW_BOX], **fault), HIGH, 3)) == 0
 
 
-def test_travel_makes_it_doubt_what_it_has_not_seen_again(exact_estimator):
+@pytest.mark.parametrize(("aside", "travel"), [(0, MAX_TRAVEL_CLOSE_BY), (1.3, MAX_TRAVEL)])
+def test_travel_makes_it_doubt_what_it_has_not_seen_again(exact_estimator, aside, travel):
     robot = Robot(exact_estimator)
-    robot.drive(0, 1.7, boxes=[LOW_BOX])
+    robot.drive(-1, 1.7, y=-aside, boxes=[LOW_BOX])
     readings = []
-    for _ in range(math.ceil(MAX_TRAVEL / 0.4) + 1):
-        robot.drive(1.7, 1.9)
-        readings.append(reading(robot.drive(1.9, 1.7)))
-    assert max(readings[: len(readings) // 2]) < 0.4
+    for _ in range(math.ceil(travel / 0.4) + 1):
+        robot.drive(1.7, 1.9, y=-aside)
+        readings.append(reading(robot.drive(1.9, 1.7, y=-aside), math.atan2(aside, 0.3)))
+    assert max(readings[: len(readings) // 2]) < aside + 0.4
     assert not readings[-1] < 3
 
 
