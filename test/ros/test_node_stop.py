@@ -1,5 +1,6 @@
 """`depth/stop` of the installed node over real DDS. test_health.py has the exact times."""
 
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -65,7 +66,12 @@ def test_a_mount_in_the_wrong_unit_stops_within_three_seconds_and_clears_nothing
     live = driving(client, photo, "depth/clearing", "depth/image")
     for wrong in ({"mount_pitch": 1.0}, {"mount_height": 16.0}):
         assert client.set(**wrong).successful
-        client.stop_turns(True, live, within=3)
+        # The pause in the frames has already stopped the robot. It must still stand once they flow again.
+        deadline = time.monotonic() + 2.5
+        while time.monotonic() < deadline:
+            live()
+            client.spin_for(0.08)
+        client.stop_turns(True, live, within=0.5)
         assert client.status("mount", live)["level"] == DiagnosticStatus.ERROR
         assert client.exchange(live, client.topics)["depth/clearing"].width == 0
         assert client.set(**photo.mount.as_settings()).successful

@@ -12,6 +12,7 @@ TINY = Recipe.load("default").to_mapping() | {
     "sizes": [[64, 48]],
     "quality_pixels": [3072, 3072, 3072],
     "steps": 120,
+    "learning_rate": 2e-3,  # the default suits a pretrained encoder, and this one is random
     "warmup_steps": 5,
     "checkpoint_steps": 40,
 }

@@ -86,7 +86,7 @@ def gradient_matching(head: Head, weight: float = 1.0, scales: int = 4) -> Loss:
     return loss
 
 
-def bin_cross_entropy(head: Head, weight: float = 1.0, temperature: float = 2.0) -> Loss:
+def bin_cross_entropy(head: Head, weight: float = 1.0, temperature: float = 1.0) -> Loss:
     """Cross entropy with the true depth split between its two nearest bins, by linear interpolation.
 
     On an outline this loss leaves a little probability in every bin, which drags the weighted sum towards
