@@ -5,7 +5,7 @@ set -eo pipefail
 source "$(dirname "$0")/environment.sh"
 if [[ ${1:-} == --drive ]]; then
   prepare demo,render
-  exec "$venv/bin/mono-depth" drive --episodes 2 --video demo_output/drive.mp4 "${@:2}"
+  exec "$venv/bin/mono-depth" drive --episodes 2 --seed 1 --video demo_output/drive.mp4 "${@:2}"
 fi
 prepare demo
 exec "$venv/bin/mono-depth" demo "$@"

@@ -18,7 +18,7 @@ _RANGE = 2.2  # metres within which a scan marks and clears
 _LEAST_GAP, _WANTED_GAP = 0.07, 0.35
 _COST_OF_TOUCHING, _COST_OF_NEARNESS = 300.0, 6.0
 # From afar a gap looks narrower than it is. It is worth a look, until it has been seen from this near.
-_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.9, 25.0
+_CLOSE_LOOK, _COST_OF_TOUCHING_FROM_AFAR = 0.9, 3.0
 _FROM_AFAR, _FROM_NEAR = 1, 2  # what a cell of the map holds, if it is not free
 _DEAD_END_CELLS, _COST_OF_A_DEAD_END = 5, 15.0
 # A lane of this many cells along the last path is this much cheaper, or two ways would take turns.
