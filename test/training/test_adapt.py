@@ -4,6 +4,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+import torch
 from bag_writing import CAMERA, moment, tf, write_bag
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,9 +18,11 @@ from depth_estimation_ros.recordings.bags.storage import Bag
 from depth_estimation_ros.recordings.bags.synchronizer import Synchronizer
 from depth_estimation_ros.recordings.bags.topic_selection import Topics
 from depth_estimation_ros.recordings.datasets import list_frames
+from depth_estimation_training.adaptation import _go_part_of_the_way
 from depth_estimation_training.adaptation.by_motion import measured_frames
 from depth_estimation_training.adaptation.extraction import held_out_frames, mark_as_checked
 from depth_estimation_training.adaptation.verdict import Verdict
+from depth_estimation_training.networks.from_model_file import inference_network
 
 
 def walk(data, path, supervision, scale=1.0):
@@ -122,3 +125,14 @@ def test_whole_stretches_are_held_out(count, period):
     assert held.mean() == pytest.approx(0.2, abs=0.04)
     assert trainable.mean() > 0.7
     assert not (held & trainable).any()
+
+
+@pytest.mark.parametrize(("drift_of_frozen_layers", "kept"), [(0.0, 0.7), (0.01, 1.0)])
+def test_a_run_is_blended_only_with_the_weights_that_it_began_from(drift_of_frozen_layers, kept):
+    network = inference_network(ModelFile.open(), "fp32")
+    learnt = network.head.scores.bias
+    before = learnt.clone()
+    learnt.add_(1).requires_grad_()
+    network.encoder.blocks[0].expand.weight += drift_of_frozen_layers
+    _go_part_of_the_way(network)
+    assert torch.allclose(learnt - before, torch.tensor(kept), atol=1e-4)
