@@ -55,9 +55,9 @@ def misdescribed(robot, pitch, roll):
 
 
 def crooked():
-    """The episodes of `mono-depth drive --held-out`, with a wrong mount from the start."""
+    """The episodes of `mono-depth drive --held-out --seed 1`, with a wrong mount from the start."""
     for number, error in enumerate(3 * ERRORS):
-        episode = Episode(catalogue, palette, 0, number)
+        episode = Episode(catalogue, palette, 1, number)
         for _ in episode.run(CameraSensor(estimator, misdescribed(episode.robot, *error))):
             pass
         print(episode.outcome, flush=True)
