@@ -4,6 +4,7 @@ import itertools
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +114,9 @@ def test_while_simulated_time_stands_still_frames_are_answered_and_silence_is_no
 
     client.stop_turns(False, send)
     assert client.exchange(send, client.topics)
-    client.stop_turns(True, within=1)
+    client.stop_turns(True)
+    # Frames may still have been on their way, so the silence counts from the last answer.
+    assert time.perf_counter() - client.answered(seconds(now.stamp), client.topics) < 1
     assert client.status("No images")["level"] == DiagnosticStatus.ERROR
     client.stop_turns(False, send)
 

@@ -1,6 +1,5 @@
 """`depth/stop` of the installed node over real DDS. test_health.py has the exact times."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -62,17 +61,14 @@ def test_a_repeated_picture_is_sight_only_while_the_pose_stands_still(client, ph
     client.stop_turns(True, partial(send, 0.03), within=1)
 
 
-def test_a_mount_in_the_wrong_unit_stops_within_three_seconds_and_clears_nothing(client, photo):
+def test_a_mount_in_the_wrong_unit_stops_the_robot_and_clears_nothing(client, photo):
     live = driving(client, photo, "depth/clearing", "depth/image")
     for wrong in ({"mount_pitch": 1.0}, {"mount_height": 16.0}):
         assert client.set(**wrong).successful
-        # The pause in the frames has already stopped the robot. It must still stand once they flow again.
-        deadline = time.monotonic() + 2.5
-        while time.monotonic() < deadline:
-            live()
-            client.spin_for(0.08)
-        client.stop_turns(True, live, within=0.5)
-        assert client.status("mount", live)["level"] == DiagnosticStatus.ERROR
+        client.stop_turns(True, live, within=3)
+        # The pause in the frames can stop the robot before the check has answered, so wait for its reason.
+        assert client.status("disagrees with the mount", live)["level"] == DiagnosticStatus.ERROR
+        client.stop_turns(True, live, within=1)
         assert client.exchange(live, client.topics)["depth/clearing"].width == 0
         assert client.set(**photo.mount.as_settings()).successful
         client.stop_turns(False, live, within=1)
