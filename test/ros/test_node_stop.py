@@ -67,7 +67,7 @@ def test_a_mount_in_the_wrong_unit_stops_the_robot_and_clears_nothing(client, ph
         assert client.set(**wrong).successful
         client.stop_turns(True, live, within=3)
         # The pause in the frames can stop the robot before the check has answered, so wait for its reason.
-        assert client.status("disagrees with the mount", live)["level"] == DiagnosticStatus.ERROR
+        assert client.status("in metres", live)["level"] == DiagnosticStatus.ERROR
         client.stop_turns(True, live, within=1)
         assert client.exchange(live, client.topics)["depth/clearing"].width == 0
         assert client.set(**photo.mount.as_settings()).successful
