@@ -61,7 +61,7 @@ def test_a_wider_recipe_is_refused(trained, one_frame_set, tmp_path):
 
 @pytest.mark.slow
 def test_a_student_learns_from_its_teacher_alone(trained, one_frame_set, photo, tmp_path):
-    changes = [f"teacher={trained}", "seed=1", "steps=80", "losses=[{name: floor, weight: 0}]"]
+    changes = [f"teacher={trained}", "seed=1", "steps=40", "losses=[{name: floor, weight: 0}]"]
     trainer, teacher = Trainer(RECIPE.changed(changes), [one_frame_set], tmp_path), stored_network(trained)
     losses = [progress.loss for progress in trainer.run()]
     assert losses[-1] < 0.5 * losses[0]
