@@ -7,6 +7,7 @@ from typing import Any
 import onnx
 
 from ..backends import Request, Tensors
+from ..graphs.convolutions import convolve_products
 from ..graphs.splitting import head_input, split
 from ..graphs.static import static_graph
 from ..runtime_imports import import_openvino
@@ -21,8 +22,10 @@ class CpuRunner:
     def __init__(self, request: Request) -> None:
         self._core, self._threads = shared_core(), request.threads
         self._outputs, self._has_run = request.model.outputs, False
-        plan = int8_plan(request, ("MatMul", "Conv"))
-        graph = static_graph(request.model.graph(), request.size, plan)
+        model, plan = request.model.graph(), int8_plan(request, ("MatMul", "Conv"))
+        if plan.limits_pairs:  # the CPU has no VNNI
+            plan = convolve_products(model.graph, plan)
+        graph = static_graph(model, request.size, plan)
         self.description = f"openvino {plan.precision}"
         # Between int8 layers, bfloat16 costs no further accuracy. In the head it would round depth to steps
         # of 1 %, so the graph is split and the head runs in float32.
