@@ -48,12 +48,15 @@ def lidar_under_furniture(frame):
     return points[ranges > 0] @ frame.mount.floor_from_optical
 
 
-def beams(frames, spoil=lambda image: image, anchors=lambda frame: None):
+def true_obstacle_ranges(frame):
+    scan = estimator.estimate(frame.image, frame.camera, frame.mount).obstacles.scan
+    return true_ranges(scan, frame, frame.mount, estimator.settings).obstacle
+
+
+def beams(ranged_frames, spoil=lambda image: image, anchors=lambda frame: None):
     """A frame that is refused counts as unknown, and as a stop."""
     counts = Counter()
-    for frame in frames:
-        scan = estimator.estimate(frame.image, frame.camera, frame.mount).obstacles.scan
-        true = true_ranges(scan, frame, frame.mount, estimator.settings).obstacle
+    for frame, true in ranged_frames:
         ranges, stops = np.full_like(true, np.nan), True
         with contextlib.suppress(InputError):
             result = estimator.estimate(spoil(frame.image), frame.camera, frame.mount, anchors(frame))
@@ -63,7 +66,7 @@ def beams(frames, spoil=lambda image: image, anchors=lambda frame: None):
         counts.update(beams=len(shares), unknown=np.isnan(shares).sum(), stops=stops)
         counts.update({"over 1.25": (shares > 1.25).sum(), "over 1.5": (shares > 1.5).sum()})
     shown = (f"{name} {counts[name] / counts['beams']:.1%}" for name in ("over 1.25", "over 1.5", "unknown"))
-    return f"{', '.join(shown)}, stops in {counts['stops'] / len(frames):.0%} of frames"
+    return f"{', '.join(shown)}, stops in {counts['stops'] / len(ranged_frames):.0%} of frames"
 
 
 def rolled(frame, turns):
@@ -123,8 +126,9 @@ def plain_boxes():
 def main(*sets):
     frames = [stored.load() for name in sets for stored in list_frames(Path(name)) if stored.mount]
     print(len(frames), "frames")
-    print("clean:", beams(frames))
-    print("lidar under furniture:", beams(frames, anchors=lidar_under_furniture))
+    ranged_frames = [(frame, true_obstacle_ranges(frame)) for frame in frames]
+    print("clean:", beams(ranged_frames))
+    print("lidar under furniture:", beams(ranged_frames, anchors=lidar_under_furniture))
     for name, spoil in {
         "exposure times 2": lambda image: with_noise(2.0 * image, 0),
         "exposure times 4": lambda image: with_noise(4.0 * image, 0),
@@ -134,7 +138,7 @@ def main(*sets):
         "blur of 15 pixels": lambda image: streaked(image, 15),
         "blur of 60 pixels": lambda image: streaked(image, 60),
     }.items():
-        print(f"{name}:", beams(frames, spoil), flush=True)
+        print(f"{name}:", beams(ranged_frames, spoil), flush=True)
     for turns in range(4):
         scores = (score_frame(rolled(frame, turns), estimator, Protocol(mounted=True)) for frame in frames)
         print(f"roll of {90 * turns} degrees: AbsRel {summarise(scores)['abs_rel']:.4f}", flush=True)

@@ -82,6 +82,14 @@ def test_several_runs_start_one_from_their_mean(one_frame_set, finished, tmp_pat
     assert torch.allclose(trainer.network.head.scores.weight, 2 * first.weights["head.scores.weight"])
 
 
+@pytest.mark.slow
+def test_starting_weights_keep_their_distribution_at_another_temperature(one_frame_set, finished, tmp_path):
+    recipe = Recipe.from_mapping(TINY | {"losses": [{"name": "bin_cross_entropy", "temperature": 3}]})
+    scores = Trainer(recipe, [one_frame_set], tmp_path, init=[str(finished)]).network.head.scores
+    for name, value in scores.named_parameters():
+        assert torch.allclose(value / 3, Checkpoint.load(finished).weights[f"head.scores.{name}"])
+
+
 def test_two_trainers_never_share_a_folder(one_frame_set, tmp_path):
     first, second = (Trainer(Recipe.from_mapping(TINY), [one_frame_set], tmp_path).run() for _ in range(2))
     next(first)

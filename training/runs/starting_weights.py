@@ -1,7 +1,8 @@
 """Where a new run's weights come from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from depth_estimation_ros.inference.model_file import ModelFile
 from ..data.batches import Batches
 from ..networks import DepthNetwork
 from ..networks.from_model_file import inference_network
+from ..networks.heads import BinHead
 from ..recipes import Recipe
 from .checkpoint import Checkpoint
 from .pruning import prune_to_fit
@@ -28,7 +30,7 @@ def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[
         # Export rescales each model's layers differently, so a mean of exported weights is meaningless.
         raise InputError("Only runs can be averaged. Give each --init a run's folder.")
     if init:
-        first, *others = map(stored_network, init)
+        first, *others = (_at_temperature_of(recipe, source) for source in init)
         for source, other in zip(init[1:], others, strict=True):
             _require_same_shapes(other, first, source)
         first.load_state_dict(_mean_weights([first, *others]))
@@ -49,14 +51,32 @@ def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[
 
 def stored_network(source: str) -> DepthNetwork:
     """The network of a run's folder, of a model file, or of "embedded"."""
+    return _network_and_recipe(source)[0]
+
+
+def _network_and_recipe(source: str) -> tuple[DepthNetwork, Mapping[str, Any]]:
     # Building a network draws random weights, which must not change those that a run draws later.
     with torch.random.fork_rng([]):
         if not Path(source).is_dir():
-            return inference_network(ModelFile.open(None if source == "embedded" else source), "fp32")
+            model = ModelFile.open(None if source == "embedded" else source)
+            return inference_network(model, "fp32"), model.metadata.recipe
         checkpoint = Checkpoint.load(Path(source))
         network = DepthNetwork(checkpoint.recipe.architecture).eval().requires_grad_(False)
     network.load_file_weights(checkpoint.weights)
+    return network, checkpoint.recipe.to_mapping()
+
+
+def _at_temperature_of(recipe: Recipe, source: str) -> DepthNetwork:
+    """Scale the bins' scores, so that this recipe's cross entropy finds the distribution that was learnt."""
+    network, trained_by = _network_and_recipe(source)
+    if isinstance(network.head, BinHead):
+        for parameter in network.head.scores.parameters():
+            parameter.mul_(_temperature(recipe.to_mapping()) / _temperature(trained_by))
     return network
+
+
+def _temperature(recipe: Mapping[str, Any]) -> float:
+    return next((float(loss["temperature"]) for loss in recipe["losses"] if "temperature" in loss), 1.0)
 
 
 def _mean_weights(networks: Sequence[DepthNetwork]) -> dict[str, Tensor]:
