@@ -165,7 +165,8 @@ def test_diagnostics_doubt_a_missing_or_wrong_mount(client, photo):
         client.send_live(photo)
 
     assert client.status("unanchored", send)["level"] == DiagnosticStatus.WARN
-    assert client.set(mount_height=0.4, mount_pitch=photo.mount.pitch).successful
+    # The robot stops if the picture suggests over 2.8 times the height.
+    assert client.set(mount_height=photo.mount.height / 3, mount_pitch=photo.mount.pitch).successful
     client.status("disagrees with the mount", send)
     client.stop_turns(True, send, within=3)
     assert client.status("disagrees with the mount", send)["level"] == DiagnosticStatus.ERROR

@@ -84,10 +84,10 @@ def test_several_runs_start_one_from_their_mean(one_frame_set, finished, tmp_pat
 
 @pytest.mark.slow
 def test_starting_weights_keep_their_distribution_at_another_temperature(one_frame_set, finished, tmp_path):
-    recipe = Recipe.from_mapping(TINY | {"losses": [{"name": "bin_cross_entropy", "temperature": 3}]})
+    recipe = Recipe.from_mapping(TINY | {"losses": [{"name": "bin_cross_entropy"}]})  # 1, in place of 2
     scores = Trainer(recipe, [one_frame_set], tmp_path, init=[str(finished)]).network.head.scores
     for name, value in scores.named_parameters():
-        assert torch.allclose(value / 3, Checkpoint.load(finished).weights[f"head.scores.{name}"])
+        assert torch.allclose(2 * value, Checkpoint.load(finished).weights[f"head.scores.{name}"])
 
 
 def test_two_trainers_never_share_a_folder(one_frame_set, tmp_path):
