@@ -1,7 +1,7 @@
 """Prints the table of docs/driving.md from the results of the three sensors.
 
 for sensor in camera true-depth lidar; do
-  mono-depth drive --episodes 100 --held-out --seed 1 --json --sensor $sensor > $sensor.json
+  mono-depth drive --episodes 36 --held-out --seed 1 --json --sensor $sensor > $sensor.json
 done
 python benchmarks/driving.py true-depth.json camera.json lidar.json
 """
