@@ -35,6 +35,7 @@ def train(recipe: str, out: Path, steps: int | None, changes: tuple[str, ...], *
     """Train RECIPE: a YAML file, or one of the shipped recipes.
 
     Those are default, dinov2-base, dinov2-large, dilated-resnet152, dilated-resnet50 and gan-resnet50.
+    For minutes on a CPU, the last two also come as dilated-resnet50-short and gan-resnet50-short.
     """
     from depth_estimation_training.recipes import Recipe
     from depth_estimation_training.trainer import Trainer

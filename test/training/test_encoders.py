@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from safetensors.torch import save_file
 
 from depth_estimation_training.networks.dinov2 import Dinov2
 from depth_estimation_training.networks.resnet import ResNet
@@ -54,3 +55,35 @@ def test_the_resnet_computes_what_transformers_does(tmp_path, dilated, unit_pixe
             step = 4 if dilated else 1
             actual, expected = maps[-1][..., ::step, ::step], theirs.resnet(normalised).last_hidden_state
     assert (actual - expected).abs().max() < 1e-3 * expected.abs().max()
+
+
+@pytest.mark.parametrize("prefix", ["", "model.backbone.conv_encoder.model."])
+def test_a_resnet_loads_by_torchvisions_names_also_from_inside_detr(tmp_path, prefix):
+    torch.manual_seed(0)
+    theirs = ResNet(0, width=8).eval()
+    layers = {("conv1", "bn1"): theirs.stem}
+    for stage, blocks in enumerate(theirs.stages, 1):
+        layers[f"layer{stage}.0.downsample.0", f"layer{stage}.0.downsample.1"] = blocks[0].shortcut
+        for index, block in enumerate(blocks):
+            for number, layer in enumerate(block.path, 1):
+                layers[f"layer{stage}.{index}.conv{number}", f"layer{stage}.{index}.bn{number}"] = layer
+    stored = {"fc.weight": torch.ones(3), "model.encoder.layers.0.fc1.weight": torch.ones(3)}
+    for names, layer in layers.items():
+        for name, part in zip(names, (layer.conv, layer.norm), strict=True):
+            tensors = part.state_dict(prefix=f"{prefix}{name}.")
+            stored |= {key: value for key, value in tensors.items() if value.is_floating_point()}
+    save_file(stored, tmp_path / "model.safetensors")
+    ours, image = ResNet(0, width=8).eval(), torch.randn(1, 3, 48, 64)
+    ours.load_pretrained(str(tmp_path))
+    torch.testing.assert_close(ours(image, None), theirs(image, None), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("frozen_statistics", [False, True])
+def test_a_resnet_learns_only_what_is_not_frozen(frozen_statistics):
+    encoder = ResNet(0, width=8, frozen_stages=2, frozen_statistics=frozen_statistics).train()
+    before = {name: value.clone() for name, value in encoder.state_dict().items()}
+    encoder(torch.randn(2, 3, 48, 64), None)[-1].sum().backward()
+    torch.optim.SGD(encoder.parameters(), 0.1).step()
+    changed = {name for name, value in encoder.state_dict().items() if not torch.equal(value, before[name])}
+    assert {name[:8] for name in changed} == {"stages.2", "stages.3"}
+    assert any("running_mean" in name for name in changed) != frozen_statistics

@@ -59,6 +59,7 @@ def test_lis_inference_and_both_losses_match_values_worked_out_by_hand():
     target = Target(math.log(5) * one, one, one, -one)
     assert multinomial_logistic(soft)(soft.read(logits), target).item() == pytest.approx(math.log(4))
     assert squared_error(soft, 10)(Prediction(0 * one), target).item() == pytest.approx(10 * math.log(5) ** 2)
+    assert squared_error(soft, 10, linear=True)(Prediction(0 * one), target).item() == pytest.approx(160)
 
 
 def test_holes_cannot_tell_the_discriminator_which_map_is_real():

@@ -14,7 +14,9 @@ from tiny_recipes import SMALL, narrow
 from depth_estimation_ros import DepthEstimator
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.recordings.datasets import list_frames
-from depth_estimation_training.networks import resnet
+from depth_estimation_training.data.batches import Batches
+from depth_estimation_training.data.sets import open_set
+from depth_estimation_training.networks import DepthNetwork, resnet
 from depth_estimation_training.networks.from_model_file import inference_network
 from depth_estimation_training.optimizers import rate_factor
 from depth_estimation_training.recipes import Recipe
@@ -63,6 +65,35 @@ def test_resnet152_has_the_papers_size_and_takes_steps(one_frame_set, tmp_path):
     before = trainer.network.encoder.stem.conv.weight.clone()
     assert all(math.isfinite(progress.loss) for progress in itertools.islice(trainer.run(), 2))
     assert not torch.equal(before, trainer.network.encoder.stem.conv.weight)
+
+
+@pytest.mark.parametrize("name", ["dilated-resnet50", "gan-resnet50"])
+def test_a_short_recipe_keeps_the_papers_layers_and_losses(name):
+    faithful, short = Recipe.load(name), Recipe.load(f"{name}-short")
+    with torch.device("meta"):
+        layers = [repr(DepthNetwork(recipe.architecture)) for recipe in (faithful, short)]
+    assert layers[0] == layers[1]
+    assert [loss.name for loss in short.losses] == [loss.name for loss in faithful.losses]
+
+
+@pytest.mark.parametrize("change", ["encoder.dilated=true", "encoder.dilated=false", "decoder.skips=false"])
+def test_lis_decoder_computes_the_same_in_training_as_when_exported(change):
+    torch.manual_seed(0)
+    network, image = DepthNetwork(narrow("dilated-resnet50", change).architecture), torch.randn(2, 3, 48, 80)
+    maps, decoder = network.encoder(image, None), network.decoder.eval()
+    exported = decoder(maps, image, None)
+    decoder.training = True  # its batch norms keep their stored statistics
+    torch.testing.assert_close(decoder(maps, image, None), exported)
+
+
+@pytest.mark.parametrize("name", ["dilated-resnet50", "gan-resnet50"])
+@pytest.mark.parametrize("size", ["[32, 32]", "[96, 64]"])
+def test_a_new_network_starts_near_the_depth_of_its_data(name, size, one_frame_set, tmp_path):
+    recipe = narrow(name, f"sizes=[{size}]", *["head={name: bins}"] * ("dilated" in name))
+    network = Trainer(recipe, [one_frame_set], tmp_path).network
+    batch = Batches([open_set(one_frame_set, 1, recipe)[0]], recipe, 2).at(0)
+    errors = network(*batch[:3])[0] / batch.depth
+    assert errors[batch.depth > 0].median().item() == pytest.approx(1, abs=0.3)
 
 
 @pytest.mark.parametrize("steps", [50000, 500])

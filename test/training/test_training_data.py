@@ -23,7 +23,7 @@ from depth_estimation_training.data.loading import load_batches
 from depth_estimation_training.data.moved_views import moved_view
 from depth_estimation_training.data.planes import floor_labels
 from depth_estimation_training.data.sets import Selection, held_out_by_scene, open_set
-from depth_estimation_training.data.views import centred_view, random_view
+from depth_estimation_training.data.views import centred_view, cropped_view, random_view
 from depth_estimation_training.distributed import DistributedContext
 from depth_estimation_training.recipes import Recipe
 
@@ -82,6 +82,15 @@ def test_an_augmented_floor_still_lies_on_its_mount(seed, size):
     view = random_view(frame, size, 2, np.random.default_rng(seed))
     assert (view.depth > 0).mean() > 0.6
     assert (floor_labels(view, view.mount)[view.depth > 0] == 1).all()
+
+
+@given(st.integers(0, 9999), st.sampled_from([(64, 48), (96, 48), (48, 64)]))
+def test_a_crop_stays_inside_the_frame_and_keeps_the_floor_on_its_mount(seed, size):
+    camera, mount = Camera(320, 240, 260, 262, 165, 115), Mount(0.5, 0.8, 0.1)
+    frame = Frame(np.zeros((240, 320, 3), np.uint8), mount.height / camera.along(mount.down), camera, mount)
+    view = cropped_view(frame, size, 2, np.random.default_rng(seed))
+    assert (view.depth > 0).all()
+    assert (floor_labels(view, view.mount) == 1).all()
 
 
 @given(st.integers(0, 9999), st.sampled_from([(320, 240), (368, 208), (192, 256)]))

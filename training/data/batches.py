@@ -19,14 +19,15 @@ from depth_estimation_ros.recordings.datasets import Frame
 from ..losses.target import Target
 from ..networks.geometry import log_unit
 from ..recipes import Recipe
-from .camera_effects import degrade, shift_colours, smudge
+from .camera_effects import degrade, shift_colours, shift_colours_and_border, smudge
 from .close_views import close_view
 from .holes import fill_holes
 from .moved_views import moved_view
 from .planes import vary_plane
 from .sets import Selection
-from .views import centred_view, random_view
+from .views import centred_view, cropped_view, random_view
 
+_VIEWS = {"robot": random_view, "zoom": centred_view, "crop": cropped_view}
 _MAX_TRIES = 100
 _SMUDGE_SHARE, _SMUDGE_DEPTH = 0.015, 0.12
 _CLOSE_SHARE_OF_MOVED = 0.45
@@ -111,8 +112,7 @@ class Batches:
             move = close_view if rng.random() < _CLOSE_SHARE_OF_MOVED else moved_view
             if view := move(frame, size, self._depth_stride, rng):
                 return view
-        choose = centred_view if self._recipe.augmentation == "zoom" else random_view
-        return choose(frame, size, self._depth_stride, rng)
+        return _VIEWS[self._recipe.augmentation](frame, size, self._depth_stride, rng)
 
     def _sample(self, frame: Frame, size: tuple[int, int], rng: np.random.Generator) -> tuple[Array, ...]:
         recipe = self._recipe
@@ -126,6 +126,8 @@ class Batches:
             depth = fill_holes(depth, image)
         if self._effects and recipe.augmentation == "zoom":
             image = shift_colours(image, rng)
+        elif self._effects and recipe.augmentation == "crop":
+            image = shift_colours_and_border(image, rng)
         elif self._effects:
             if rng.random() < _SMUDGE_SHARE:
                 # Teach the network that something covering the lens is very near, and not a far wall.

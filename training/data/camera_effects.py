@@ -25,10 +25,21 @@ def degrade(image: Pixels, rng: np.random.Generator) -> Pixels:
         encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 90))])[1]
         image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
     if rng.random() < 0.15:
-        # Registered and rectified images often come with a blank border.
-        rim = int(rng.integers(2, 6))
-        image = cv2.copyMakeBorder(image[rim:-rim, rim:-rim], rim, rim, rim, rim, cv2.BORDER_CONSTANT)
+        image = _with_border(image, int(rng.integers(2, 6)))
     return image
+
+
+def shift_colours_and_border(image: Pixels, rng: np.random.Generator) -> Pixels:
+    """Half of the images get a border, up to a fiftieth of their width."""
+    image = shift_colours(image, rng)
+    return (
+        _with_border(image, int(rng.integers(image.shape[1] // 50 + 1)) + 1) if rng.random() < 0.5 else image
+    )
+
+
+def _with_border(image: Pixels, rim: int) -> Pixels:
+    """Registered and rectified images often come with a black border."""
+    return cv2.copyMakeBorder(image[rim:-rim, rim:-rim], rim, rim, rim, rim, cv2.BORDER_CONSTANT)
 
 
 def _expose(image: Pixels, rng: np.random.Generator, gain: float) -> Pixels:

@@ -12,6 +12,7 @@ from depth_estimation_ros.images.resizing import shrink
 from depth_estimation_ros.recordings.datasets import Frame
 
 _ZOOMS = (1.0, 1.2, 1.5)
+_SLIGHT_ZOOM = (1.0, 1.1)
 
 
 def _widest_focal(source: Camera, size: tuple[int, int]) -> float:
@@ -20,10 +21,25 @@ def _widest_focal(source: Camera, size: tuple[int, int]) -> float:
 
 def centred_view(frame: Frame, size: tuple[int, int], depth_stride: int, rng: np.random.Generator) -> Frame:
     """Zoom, crop the centre and flip, as Tan and others do. The focal length changes; depth does not."""
+    focal = _widest_focal(frame.camera, size) * float(rng.choice(_ZOOMS))
+    return _parallel_view(frame, size, depth_stride, focal, float(rng.choice([-1.0, 1.0])), np.zeros(2))
+
+
+def cropped_view(frame: Frame, size: tuple[int, int], depth_stride: int, rng: np.random.Generator) -> Frame:
+    """A slight zoom, a random crop and a flip."""
     source = frame.camera
-    focal, side = _widest_focal(source, size) * float(rng.choice(_ZOOMS)), float(rng.choice([-1.0, 1.0]))
-    cx = (size[0] - 1) / 2 + side * focal * (source.cx - (source.width - 1) / 2) / source.fx
-    cy = (size[1] - 1) / 2 + focal * (source.cy - (source.height - 1) / 2) / source.fy
+    focal, side = _widest_focal(source, size) * rng.uniform(*_SLIGHT_ZOOM), float(rng.choice([-1.0, 1.0]))
+    spare = np.array(source.size) * focal / (source.fx, source.fy) - size
+    return _parallel_view(frame, size, depth_stride, focal, side, spare * rng.uniform(-0.5, 0.5, 2))
+
+
+def _parallel_view(
+    frame: Frame, size: tuple[int, int], depth_stride: int, focal: float, side: float, shift: Array
+) -> Frame:
+    """A view along the frame's own axis, `shift` pixels off its centre. A `side` of -1 mirrors it."""
+    source = frame.camera
+    cx = (size[0] - 1) / 2 + side * focal * (source.cx - (source.width - 1) / 2) / source.fx + shift[0]
+    cy = (size[1] - 1) / 2 + focal * (source.cy - (source.height - 1) / 2) / source.fy + shift[1]
     return reproject(frame, Camera(*size, focal, focal, cx, cy), np.diag([side, 1.0, 1.0]), depth_stride)
 
 

@@ -125,11 +125,13 @@ def multinomial_logistic(head: Head, weight: float = 1.0) -> Loss:
     return loss
 
 
-def squared_error(head: Head, weight: float = 1.0) -> Loss:
-    """The squared error of log depth: the L2 loss of Tan and others."""
+def squared_error(head: Head, weight: float = 1.0, linear: bool = False) -> Loss:
+    """The L2 loss of Tan and others: of log depth or, if `linear`, of depth in the network's unit."""
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
-        return weight * _pooled_mean((prediction.log_depth - target.log_depth) ** 2, target.valid)
+        found, true = prediction.log_depth, target.log_depth
+        error = found.exp() - true.exp() if linear else found - true
+        return weight * _pooled_mean(error**2, target.valid)
 
     return loss
 

@@ -33,6 +33,10 @@ class Head(nn.Module):
     def read(self, scores: Tensor) -> Prediction:
         raise NotImplementedError
 
+    def start_at(self, log_depth: float) -> None:
+        """Make an untrained head answer about this depth."""
+        raise NotImplementedError
+
 
 class LogDepthHead(Head):
     """Regresses log depth directly, as Tan and others do."""
@@ -40,7 +44,10 @@ class LogDepthHead(Head):
     def __init__(self, channels: int, marks_floor: bool) -> None:
         super().__init__(channels, 1, marks_floor)
         nn.init.normal_(self.scores.weight, std=0.05)
-        nn.init.ones_(self.scores.bias)
+        self.start_at(1.0)
+
+    def start_at(self, log_depth: float) -> None:
+        nn.init.constant_(self.scores.bias, log_depth)
 
     def read(self, scores: Tensor) -> Prediction:
         return Prediction(scores[..., 0])
@@ -70,8 +77,12 @@ class BinHead(Head):
             frequencies = torch.linspace(0.4, 5.0, (channels + 1) // 2).repeat_interleave(2)[:channels]
             phases = torch.arange(channels) % 2 * math.pi / 2
             self.scores.weight.copy_(0.25 * torch.cos(self.centres[:, None] * frequencies + phases))
-            # Start with a broad peak at a typical indoor depth. The last term cancels the features' mean.
-            self.scores.bias.copy_(-0.5 * (self.centres - 1) ** 2 - 0.4 * self.scores.weight.sum(1))
+        self.start_at(1.0)
+
+    @torch.no_grad()
+    def start_at(self, log_depth: float) -> None:
+        # A broad peak. The last term cancels the features' mean.
+        self.scores.bias.copy_(-0.5 * (self.centres - log_depth) ** 2 - 0.4 * self.scores.weight.sum(1))
 
     def position(self, log_depth: Tensor) -> Tensor:
         """A depth as a fractional bin index, which is a whole number at the centre of a bin."""

@@ -1,5 +1,8 @@
 """The decoders of Li and others (2017) and of Tan and others (2019). docs/papers.md lists our choices."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -45,11 +48,20 @@ class ConcatDecoder(nn.Module):
             self.enlarge.weight.copy_(self.enlarge.weight[..., :1, :1] * torch.outer(tent, tent))
 
     def forward(self, features: list[Tensor], image: Tensor, geometry: Tensor) -> Tensor:
-        maps = [
-            tap if stride == _JOINT_STRIDE else _at_stride(tap, image, _JOINT_STRIDE)
-            for tap, stride in zip(features[-len(self._strides) :], self._strides, strict=True)
-        ]
-        return self.norm(self.enlarge(self.fuse(torch.cat(maps, 1)).relu_())).relu_()
+        def resized(maps: Sequence[Tensor]) -> list[Tensor]:
+            return [
+                tap if stride == _JOINT_STRIDE else _at_stride(tap, image, _JOINT_STRIDE)
+                for tap, stride in zip(maps, self._strides, strict=True)
+            ]
+
+        taps = features[-len(self._strides) :]
+        if self.training:
+            # The same result, with each map convolved before it is enlarged. Export needs the whole layer.
+            filters = self.fuse.conv.weight.split([tap.shape[1] for tap in taps], 1)
+            joint = self.fuse.norm(reduce(torch.add, resized(list(map(functional.conv2d, taps, filters)))))
+        else:
+            joint = self.fuse(torch.cat(resized(taps), 1))
+        return self.norm(self.enlarge(joint.relu_())).relu_()
 
 
 class TransposedResidual(nn.Sequential):

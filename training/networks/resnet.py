@@ -20,6 +20,15 @@ _STORED_NAMES = {
     r"\.layer\.": ".path.",
     r"\.convolution\.": ".conv.",
     r"\.normalization\.": ".norm.",
+    # torchvision's names, which timm uses too, and DETR for its backbone.
+    r"^model\.backbone\.conv_encoder\.model\.": "",
+    r"^conv1": "stem.conv",
+    r"^bn1": "stem.norm",
+    **{f"^layer{stage + 1}": f"stages.{stage}" for stage in range(4)},
+    **{rf"\.conv{layer + 1}": f".path.{layer}.conv" for layer in range(3)},
+    **{rf"\.bn{layer + 1}": f".path.{layer}.norm" for layer in range(3)},
+    r"downsample\.0": "shortcut.conv",
+    r"downsample\.1": "shortcut.norm",
 }
 
 
@@ -72,6 +81,8 @@ class ResNet(Encoder):
         width: int = 64,
         dilated: bool = False,
         unit_pixels: bool = False,
+        frozen_stages: int = 0,
+        frozen_statistics: bool = False,
     ) -> None:
         super().__init__()
         if layers not in _BLOCKS:
@@ -95,6 +106,17 @@ class ResNet(Encoder):
             self.channels += [4 * inner] * len(self._taps[-1])
             self.strides += [stride] * len(self._taps[-1])
         self.stages = nn.ModuleList(stages)
+        frozen = [self.stem, *stages[:frozen_stages]] if frozen_stages else []
+        for part in frozen:
+            part.requires_grad_(False)
+        self._with_stored_statistics = [self.stem, *stages] if frozen_statistics else frozen
+
+    def train(self, mode: bool = True) -> "ResNet":
+        """A small batch's own statistics depend on its other rooms, which adds noise to each room's scale."""
+        super().train(mode)
+        for part in self._with_stored_statistics:
+            part.eval()
+        return self
 
     def forward(self, image: Tensor, geometry: Tensor) -> list[Tensor]:
         maps = [self.stem(image).relu_()]
@@ -116,7 +138,7 @@ class ResNet(Encoder):
         for name, tensor in checkpoint_weights(checkpoint_folder(source)).items():
             for stored, ours in _STORED_NAMES.items():
                 name = re.sub(stored, ours, name)
-            if not name.startswith("classifier"):
+            if name.startswith(("stem.", "stages.")):
                 state[name] = tensor
         self.load_state_dict(state)
         # If this encoder takes pixels without ImageNet's normalisation, fold that into the stem.

@@ -45,7 +45,7 @@ class Recipe:
     max_range: PositiveNumber = 10.0
     mount_share: Share = 0.0
     moved_share: Share = 0.0
-    augmentation: Annotated[Text, one_of("robot", "zoom")] = "robot"
+    augmentation: Annotated[Text, one_of("robot", "zoom", "crop")] = "robot"
     fill_holes: StrictBool = False
     check_depth_unit: StrictBool = True
     steps: PositiveCount = 1000

@@ -18,7 +18,7 @@ from ..recipes import Recipe
 from .checkpoint import Checkpoint
 from .pruning import prune_to_fit
 
-_PRUNING_FRAMES = 240
+_PRUNING_FRAMES, _TYPICAL_FRAMES = 240, 32
 
 
 def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[str], data: Batches) -> None:
@@ -37,7 +37,9 @@ def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[
         prune_to_fit(first, network, lambda: data.first(_PRUNING_FRAMES))
         _require_same_shapes(first, network, init[0])
         network.load_file_weights(first.state_dict())
-    elif recipe.pretrained:
+        return
+    _start_at_typical_depth(network, data)
+    if recipe.pretrained:
         try:
             network.encoder.load_pretrained(recipe.pretrained)
         except Exception as error:  # the hub, safetensors and torch each raise their own types
@@ -47,6 +49,14 @@ def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[
                 "and the encoder's size; or give a folder with --set pretrained=FOLDER. For random weights, "
                 "which learn far less, add --set pretrained=."
             ) from None
+
+
+def _start_at_typical_depth(network: DepthNetwork, data: Batches) -> None:
+    """The network's unit of length shrinks with the input's size, and a bias is slow to learn."""
+    targets = [batch.target() for batch in data.first(_TYPICAL_FRAMES)]
+    log_depths = torch.cat([target.log_depth[target.valid > 0] for target in targets])
+    if len(log_depths):
+        network.head.start_at(float(log_depths.median()))
 
 
 def stored_network(source: str) -> DepthNetwork:
