@@ -45,6 +45,9 @@ prepare() {
     "$venv/bin/pip" install --quiet --require-hashes --no-deps -r "$root/requirements/ros-wheels.txt"
     pins=(-r "$root/requirements/ros-wheel-dependencies.txt" -r "$root/requirements/colcon.txt")
   fi
-  "$venv/bin/pip" install --quiet "${pins[@]}" "$@" --editable "${root}[$extras]"
+  "$venv/bin/pip" install --quiet --no-compile "${pins[@]}" "$@" --editable "${root}[$extras]"
+  # pip would compile on one core, and a fifth of that would be tests and models that we never import.
+  # Like pip, go on if a package holds a file for another Python.
+  "$venv/bin/python" -W ignore -m compileall -qq -j0 -x 'site-packages/(.*/tests|transformers/models/[^/]*/modeling)' "$venv/lib" || true
   touch "$stamp"
 }
