@@ -19,6 +19,7 @@ from depth_estimation_training.recipes import SHIPPED, Recipe
         ({"lerning_rate": 1}, "Did you mean 'learning_rate'"),
         ({"optimizer": "yelowfin"}, "Did you mean 'yellowfin'"),
         ({"encoder": {"name": "resnet"}}, "cannot be told the mount"),
+        ({"encoder": {"name": "resnet", "frozen_stages": 5}}, "Give 0 to 4"),
         ({"batch": 1.5}, "'batch' cannot take 1.5. Give a whole number"),
         ({"batch": True}, "'batch' cannot take True. Give a number"),
         ({"steps": 0}, "'steps' cannot take 0. Give a positive value"),

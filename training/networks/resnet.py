@@ -87,6 +87,8 @@ class ResNet(Encoder):
         super().__init__()
         if layers not in _BLOCKS:
             raise InputError(f"A resnet has no form with {layers} 'layers'. Give 50, 101 or 152.")
+        if not 0 <= frozen_stages <= len(_BLOCKS[layers]):
+            raise InputError(f"A resnet cannot have {frozen_stages} 'frozen_stages'. Give 0 to 4.")
         if unit_pixels:
             self.pixel_mean, self.pixel_deviation = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
         self.stem = NormedConv(3, width, 7, 2)
