@@ -5,8 +5,10 @@ import math
 import pytest
 import torch
 from tiny_recipes import narrow
+from torch.nn.functional import avg_pool2d, interpolate
 
 from depth_estimation_ros import InputError
+from depth_estimation_training.data.holes import fill_holes
 from depth_estimation_training.losses import (
     bin_cross_entropy,
     multinomial_logistic,
@@ -60,6 +62,22 @@ def test_lis_inference_and_both_losses_match_values_worked_out_by_hand():
     assert multinomial_logistic(soft)(soft.read(logits), target).item() == pytest.approx(math.log(4))
     assert squared_error(soft, 10)(Prediction(0 * one), target).item() == pytest.approx(10 * math.log(5) ** 2)
     assert squared_error(soft, 10, linear=True)(Prediction(0 * one), target).item() == pytest.approx(160)
+
+
+@pytest.mark.slow
+def test_the_discriminator_learns_to_tell_blurred_depth_from_real(photo):
+    torch.manual_seed(0)
+    adversary = Adversary(None, widths=(16, 32, 64))
+    optimizer = torch.optim.AdamW(adversary.parameters(), 1e-3)
+    depth = torch.from_numpy(fill_holes(photo.depth[::10, ::10], photo.image))
+    for _ in range(80):
+        real = depth.log() + 0.5 * torch.randn(4, 1, 1)  # rooms of several sizes
+        blurred = interpolate(avg_pool2d(real[:, None], 4), scale_factor=4, mode="bilinear")[:, 0]
+        loss = adversary.discriminator_loss(Prediction(blurred), Target(real, None, 1, None))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    assert loss < 0.25 * 2 * math.log(2)  # a quarter of the loss of guessing
 
 
 def test_holes_cannot_tell_the_discriminator_which_map_is_real():

@@ -9,6 +9,21 @@ from torch.nn import functional
 from ..networks.heads import Head, Prediction
 from .target import Target
 
+_FILTER_GAIN = 10
+
+
+@torch.no_grad()
+def _edge_filters(count: int) -> nn.Conv2d:
+    """Filters that start blind to a patch's mean depth, and are large enough to stay so for a while.
+
+    That mean is alike in real and predicted maps, and far larger than the edges that tell them apart. A
+    discriminator that sees it first learns to answer the same for everything.
+    """
+    layer = nn.Conv2d(1, count, 4, 2, 1)
+    layer.weight.sub_(layer.weight.mean((2, 3), keepdim=True)).mul_(_FILTER_GAIN)
+    layer.get_parameter("bias").zero_()
+    return layer
+
 
 class Adversary(nn.Module):
     """`forward` gives the generator's loss, -log D. `discriminator_loss` trains the discriminator."""
@@ -18,7 +33,7 @@ class Adversary(nn.Module):
     ) -> None:
         super().__init__()
         self._weight = weight
-        layers: list[nn.Module] = [nn.Conv2d(1, widths[0], 4, 2, 1), nn.LeakyReLU(0.2)]
+        layers: list[nn.Module] = [_edge_filters(widths[0]), nn.LeakyReLU(0.2)]
         for index, (inputs, outputs) in enumerate(itertools.pairwise(widths), 2):
             stride = 1 if index == len(widths) else 2
             # With batch norm, the discriminator could judge a map by the other maps in its batch.
