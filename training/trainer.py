@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,6 +29,7 @@ from .validation import depth_of, validate
 
 _CALIBRATION_FRAMES = 48
 _MAY_CHANGE_ON_RESUMING = ("steps", "sizes", "quality_pixels")
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,19 @@ class Progress:
     step: int
     loss: float
     validation_abs_rel: float | None = None
+
+
+def _with_losses_as_begun(recipe: Recipe, stored: Recipe) -> Recipe:
+    """A shipped recipe's loss may have gained an option since a run began. The run goes on without it."""
+    if len(recipe.losses) != len(stored.losses) or recipe.losses == stored.losses:
+        return recipe
+    for now, then in zip(recipe.losses, stored.losses, strict=True):
+        if now.name != then.name or any(now.options.get(key) != value for key, value in then.options.items()):
+            return recipe
+    logger.warning(
+        "The run keeps the losses that it began with. For the new ones, use --init and a new --out."
+    )
+    return replace(recipe, losses=stored.losses)
 
 
 class Trainer:
@@ -48,22 +63,24 @@ class Trainer:
         init: Sequence[str] = (),
         weights: Sequence[float] = (),
     ) -> None:
-        self.recipe, self.step, self._folder = recipe, 0, folder
         self.distributed = DistributedContext()
+        is_main = self.distributed.is_main_process
+        stored = Checkpoint.load(folder) if is_main and (folder / CHECKPOINT).exists() else None
+        if checkpoint := self.distributed.broadcast_object(stored):
+            recipe = _with_losses_as_begun(recipe, checkpoint.recipe)
+        self.recipe, self.step, self._folder = recipe, 0, folder
         torch.manual_seed(recipe.seed)
         self.network = DepthNetwork(recipe.architecture)
         self._objective = Objective(self.network, recipe)
         self._discriminators = discriminators = self._objective.discriminators
         self._open_data(data, weights or [1.0] * len(data))
-        is_main = self.distributed.is_main_process
-        stored = Checkpoint.load(folder) if is_main and (folder / CHECKPOINT).exists() else None
         if is_main and stored is None:
             load_starting_weights(self.network, recipe, init, self._training)
         self._objective.to(self.distributed.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         factors = self.network.encoder.learning_rate_factors(recipe.layer_decay) if recipe.pretrained else {}
         self._optimizer = make_optimizer(recipe, self.network, factors)
         self._discriminator_optimizer = make_optimizer(recipe, discriminators, {}) if discriminators else None
-        if checkpoint := self.distributed.broadcast_object(stored):
+        if checkpoint:
             self._resume(checkpoint)
 
     def run(self) -> Iterator[Progress]:

@@ -12,6 +12,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 from support import difference
 
-from depth_estimation_ros import DepthEstimator
+from depth_estimation_ros import DepthEstimator, InputError
 from depth_estimation_ros.recordings.datasets import list_frames
 from depth_estimation_training.networks.from_model_file import inference_network
 from depth_estimation_training.recipes import Recipe
@@ -50,6 +51,21 @@ def test_an_unfinished_run_resumes(released, monkeypatch):
     for name in ("weights/head.scores.weight", "critic/adversarial.patches.0.weight"):
         assert 0 < (after[name] - before[name]).abs().max() < 0.01
     assert [json.loads(line)["step"] for line in (run / "log.jsonl").read_text().splitlines()] == [2, 3]
+
+
+def test_a_run_resumes_with_its_own_losses_though_the_shipped_ones_have_gained_an_option(released, caplog):
+    run, frames = released / "gan", [released / "frames"]
+    stored = Checkpoint.load(run).recipe
+    l2, adversarial = stored.losses
+
+    def with_l2(**options):
+        return replace(stored, losses=(replace(l2, options=l2.options | options), adversarial))
+
+    trainer = Trainer(with_l2(linear=True), frames, run)
+    assert (trainer.step, trainer.recipe) == (2, stored)
+    assert "keeps the losses" in caplog.text
+    with pytest.raises(InputError, match="another recipe"):
+        Trainer(with_l2(weight=5), frames, run)
 
 
 def test_the_default_recipe_is_stored_as_it_was(released):

@@ -27,8 +27,9 @@ NARROW = {
         "learning_rate=0.01",
     ],
     "gan-resnet50": [
-        *("encoder.width=8", "decoder.widths=[32, 16, 16, 16]", "learning_rate=0.01"),
-        "losses=[{name: squared_error, weight: 10}, {name: adversarial, widths: [8, 16]}]",
+        *("encoder.width=8", "decoder.widths=[32, 16, 16, 16]"),
+        # The recipe's weight of 10 is for metres, and at this size the network's unit is 0.38 m.
+        "losses=[{name: squared_error, weight: 1.5, linear: true}, {name: adversarial, widths: [8, 16]}]",
     ],
 }
 

@@ -4,7 +4,7 @@ pretrained: facebook/detr-resnet-50
 decoder: {name: transposed}
 head: {name: log_depth}
 losses:
-  - {name: squared_error, weight: 10}
+  - {name: squared_error, weight: 70}  # Tan's 10, if in metres: at 2.7 m, log errors are 2.7 times smaller
   - {name: adversarial, weight: 1}
 sizes: [[128, 96]]
 quality_pixels: [12288, 12288, 12288]

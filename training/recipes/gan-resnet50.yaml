@@ -4,7 +4,7 @@ pretrained: microsoft/resnet-50
 decoder: {name: transposed}
 head: {name: log_depth}
 losses:
-  - {name: squared_error, weight: 10}
+  - {name: squared_error, weight: 10, linear: true}
   - {name: adversarial, weight: 1}
 sizes: [[320, 240]]
 quality_pixels: [76800, 76800, 76800]
