@@ -30,11 +30,11 @@ def degrade(image: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def shift_colours_and_border(image: Pixels, rng: np.random.Generator) -> Pixels:
-    """Half of the images get a border, up to a fiftieth of their width."""
+    """Half of the images get a border, of up to about a fiftieth of their width."""
     image = shift_colours(image, rng)
-    return (
-        _with_border(image, int(rng.integers(image.shape[1] // 50 + 1)) + 1) if rng.random() < 0.5 else image
-    )
+    if rng.random() < 0.5:
+        image = _with_border(image, 1 + int(rng.integers(image.shape[1] // 50 + 1)))
+    return image
 
 
 def _with_border(image: Pixels, rim: int) -> Pixels:
