@@ -1,4 +1,5 @@
 import shlex
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -55,7 +56,11 @@ def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path):
 
 @pytest.mark.slow
 def test_a_model_that_is_no_better_is_not_offered(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("depth_estimation_training.trainer._CALIBRATION_FRAMES", 8)  # for a quick export
+    # The test above covers the export, which takes a minute. Here the candidate is the embedded model itself.
+    monkeypatch.setattr(
+        "depth_estimation_training.adaptation.export_checkpoint",
+        lambda checkpoint, out: shutil.copy(ModelFile.open().path, out),
+    )
     result = run("adapt", walk(data, tmp_path / "bag", "16UC1"), "--out", tmp_path / "run", "--steps", 1)
     assert "no better" in result.output
     assert "ros2 launch" not in result.output

@@ -70,8 +70,7 @@ def test_resnet152_has_the_papers_size_and_takes_steps(one_frame_set, tmp_path):
 @pytest.mark.parametrize("name", ["dilated-resnet50", "gan-resnet50"])
 def test_a_short_recipe_keeps_the_papers_layers_and_losses(name):
     faithful, short = Recipe.load(name), Recipe.load(f"{name}-short")
-    with torch.device("meta"):
-        layers = [repr(DepthNetwork(recipe.architecture)) for recipe in (faithful, short)]
+    layers = [repr(DepthNetwork(recipe.architecture)) for recipe in (faithful, short)]
     assert layers[0] == layers[1]
     assert [loss.name for loss in short.losses] == [loss.name for loss in faithful.losses]
 
