@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tiny_recipes import TINY, narrow
 
 from depth_estimation_ros import InputError
+from depth_estimation_training.networks.dinov2 import neuron_counts
 from depth_estimation_training.recipes import Recipe
 from depth_estimation_training.runs.pruning import choose_neurons
 from depth_estimation_training.runs.starting_weights import stored_network
@@ -37,19 +38,40 @@ def test_neurons_that_others_can_replace_are_pruned_at_almost_no_cost(seed, inde
     neurons = torch.cat([sources, copies], 1)[:, torch.randperm(independent + spare)]
     inputs = torch.nn.functional.pad(neurons, (0, 1), value=1.0)
     weights = torch.randn(16, inputs.shape[1], dtype=torch.float64)
-    kept, refitted = choose_neurons(inputs.T @ inputs, weights, torch.ones(16, 1), independent)
+    kept, refitted = choose_neurons(inputs.T @ inputs, weights, torch.eye(16).double(), independent)
     assert kept.sum() == independent
     found = torch.nn.functional.pad(neurons[:, kept], (0, 1), value=1.0) @ refitted.T
     assert (found - inputs @ weights.T).norm() < 0.02 * (inputs @ weights.T).norm()
+
+
+@given(st.integers(0, 1000), st.integers(0, 5))
+def test_the_neuron_that_is_kept_is_the_one_whose_output_matters(seed, important):
+    torch.manual_seed(seed)
+    inputs = torch.nn.functional.pad(torch.randn(200, 6, dtype=torch.float64), (0, 1), value=1.0)
+    effects = torch.full((6,), 1e-4, dtype=torch.float64).index_fill(0, torch.tensor(important), 1).diag()
+    weights = torch.eye(6, 7, dtype=torch.float64) * (1 + torch.rand(6, 1))
+    kept, _ = choose_neurons(inputs.T @ inputs, weights, effects, 1)
+    assert kept.nonzero().tolist() == [[important]]
+
+
+@given(st.sampled_from([384, 768, 1024]), st.integers(1, 24), st.floats(0.5, 6))
+def test_late_blocks_lose_the_most_neurons_and_the_mean_is_as_asked(width, blocks, ratio):
+    counts = neuron_counts(width, blocks, ratio)
+    assert len(counts) == blocks
+    assert counts == sorted(counts, reverse=True)
+    assert sum(counts) / blocks == pytest.approx(ratio * width, abs=32)
+    assert ratio > 4 or counts[0] <= 4 * width
+    assert neuron_counts(width, blocks, 4) == [4 * width] * blocks
 
 
 @pytest.mark.slow
 def test_a_narrower_recipe_starts_from_a_pruned_network(trained, one_frame_set, photo, tmp_path):
     pruned = Trainer(RECIPE.changed(["encoder.mlp_ratio=2"]), [one_frame_set], tmp_path, [trained]).network
     whole, emptied = stored_network(trained), stored_network(trained)
-    for block in emptied.encoder.blocks:
-        block.contract.weight[:, 128:] = 0
-    assert pruned.encoder.blocks[0].expand.weight.shape == (128, 64)
+    counts = [len(block.expand.weight) for block in pruned.encoder.blocks]
+    assert counts == [256, 160, 96, 32]
+    for block, count in zip(emptied.encoder.blocks, counts, strict=True):
+        block.contract.weight[:, count:] = 0
     assert gap(pruned, whole, photo) < 0.3 * gap(emptied, whole, photo)
 
 

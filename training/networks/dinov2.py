@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,6 +16,18 @@ HEAD_WIDTH = 64
 POSITION_GRID = 37
 # Scales the geometry embedding to the size of the early tokens, whose features it would otherwise swamp.
 _GEOMETRY_GAIN = 0.03
+_FULL_MLP_RATIO = 4.0
+_NEURON_MULTIPLE = 32  # which suits vector instructions
+
+
+def neuron_counts(width: int, blocks: int, mlp_ratio: float) -> list[int]:
+    """The size of each block's MLP. `mlp_ratio` is their mean, over `width`.
+
+    Below DINOv2's own ratio, the sizes fall in a straight line, because depth needs the late MLPs least.
+    """
+    fall = max(0.0, min(_FULL_MLP_RATIO - mlp_ratio, mlp_ratio))
+    ratios = np.linspace(mlp_ratio + fall, mlp_ratio - fall, blocks) if blocks > 1 else [mlp_ratio]
+    return [_NEURON_MULTIPLE * max(1, round(ratio * width / _NEURON_MULTIPLE)) for ratio in ratios]
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -62,10 +75,10 @@ class Dinov2(Encoder):
         width: int = 384,
         blocks: int = 12,
         frozen_blocks: int = 3,
-        mlp_ratio: float = 4.0,
+        mlp_ratio: float = _FULL_MLP_RATIO,
     ) -> None:
         super().__init__()
-        if (neurons := round(mlp_ratio * width)) < 1:
+        if mlp_ratio <= 0:
             raise InputError("The encoder's 'mlp_ratio' must be above 0. DINOv2's own is 4.")
         self.channels, self.strides = [width] * 4, [PATCH] * 4
         self.frozen_blocks = frozen_blocks
@@ -73,7 +86,7 @@ class Dinov2(Encoder):
         self.patches = nn.Conv2d(3, width, PATCH, PATCH)
         self.class_token = nn.Parameter(torch.zeros(1, 1, width))
         self.positions = nn.Parameter(0.02 * torch.randn(1, width, POSITION_GRID, POSITION_GRID))
-        self.blocks = nn.ModuleList(Block(width, neurons) for _ in range(blocks))
+        self.blocks = nn.ModuleList(Block(width, count) for count in neuron_counts(width, blocks, mlp_ratio))
         self.tap_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.taps)
         self.summary = nn.Linear(width, width)
         self.geometry = nn.Sequential(

@@ -18,7 +18,7 @@ from ..recipes import Recipe
 from .checkpoint import Checkpoint
 from .pruning import prune_to_fit
 
-_PRUNING_FRAMES, _TYPICAL_FRAMES = 240, 32
+_PRUNING_FRAMES, _TYPICAL_FRAMES = 192, 32
 
 
 def load_starting_weights(network: DepthNetwork, recipe: Recipe, init: Sequence[str], data: Batches) -> None:
