@@ -41,14 +41,11 @@ class Progress:
 
 def _with_losses_as_begun(recipe: Recipe, stored: Recipe) -> Recipe:
     """A shipped recipe's loss may have gained an option since a run began. The run goes on without it."""
-    if len(recipe.losses) != len(stored.losses) or recipe.losses == stored.losses:
+    if len(recipe.losses) != len(stored.losses):
         return recipe
     for now, then in zip(recipe.losses, stored.losses, strict=True):
         if now.name != then.name or any(now.options.get(key) != value for key, value in then.options.items()):
             return recipe
-    logger.warning(
-        "The run keeps the losses that it began with. For the new ones, use --init and a new --out."
-    )
     return replace(recipe, losses=stored.losses)
 
 
@@ -66,6 +63,7 @@ class Trainer:
         self.distributed = DistributedContext()
         is_main = self.distributed.is_main_process
         stored = Checkpoint.load(folder) if is_main and (folder / CHECKPOINT).exists() else None
+        asked_losses = recipe.losses
         if checkpoint := self.distributed.broadcast_object(stored):
             recipe = _with_losses_as_begun(recipe, checkpoint.recipe)
         self.recipe, self.step, self._folder = recipe, 0, folder
@@ -82,6 +80,10 @@ class Trainer:
         self._discriminator_optimizer = make_optimizer(recipe, discriminators, {}) if discriminators else None
         if checkpoint:
             self._resume(checkpoint)
+        if recipe.losses != asked_losses:
+            logger.warning(
+                "The run keeps the losses that it began with. For the new ones, use --init and a new --out."
+            )
 
     def run(self) -> Iterator[Progress]:
         """Train to the recipe's last step, yielding after each step."""

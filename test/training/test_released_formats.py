@@ -64,8 +64,11 @@ def test_a_run_resumes_with_its_own_losses_though_the_shipped_ones_have_gained_a
     trainer = Trainer(with_l2(linear=True), frames, run)
     assert (trainer.step, trainer.recipe) == (2, stored)
     assert "keeps the losses" in caplog.text
-    with pytest.raises(InputError, match="another recipe"):
-        Trainer(with_l2(weight=5), frames, run)
+    caplog.clear()
+    for refused in (with_l2(weight=5), replace(with_l2(linear=True), seed=7)):
+        with pytest.raises(InputError, match="another recipe"):
+            Trainer(refused, frames, run)
+    assert "keeps the losses" not in caplog.text
 
 
 def test_the_default_recipe_is_stored_as_it_was(released):
