@@ -91,9 +91,17 @@ def default_arithmetic():
         ctypes.CDLL("libm.so.6").fesetenv(default_environment)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(autouse=True, scope="session")
+def shared_cache(tmp_path_factory):
+    """No test may use the user's cache. They share this one, so that the embedded model is compiled once."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("shared_cache")))
+        yield
+
+
+@pytest.fixture
 def cache(tmp_path_factory, monkeypatch):
-    """The engine cache, which no test may share with the user."""
+    """An empty cache, for this test alone."""
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
     return folder / "depth_estimation_ros"

@@ -8,7 +8,7 @@ from ..files import write_bytes
 from ..geometry.camera import Camera
 from ..images.rectifier import Rectifier
 from ..inference.backends import NO_GPU, Request, has_gpu
-from ..inference.gpu.engine_cache import ANY_GPU, CachedEngine, CacheEntry
+from ..inference.engine_cache import ANY_GPU, CachedEngine, CacheEntry
 from ..inference.gpu.tensorrt_builder import build_engine
 from ..inference.model_file import ModelFile
 from ..inference.runtime_imports import tensorrt_version
@@ -54,6 +54,9 @@ def _unverified(request: Request, needs_cache: bool) -> tuple[bytes, str]:
         gpu = Gpu().identity
     request.report(f"Building a {precision} engine with {version}.")
     plan = build_engine(request.model, request.size, precision)
-    if not CacheEntry(request, precision, version, gpu).write(CachedEngine(plan)) and needs_cache:
+    if (
+        not CacheEntry(request, precision, tensorrt=version, gpu=gpu).write(CachedEngine(plan))
+        and needs_cache
+    ):
         raise InputError("The engine was built, but could not be kept. Give --out FILE.")
     return plan, f"{version} {precision}, not verified until the node loads it"

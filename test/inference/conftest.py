@@ -22,7 +22,7 @@ def cuda_driver(tmp_path_factory):
 
 
 @pytest.fixture
-def gpu(cuda_driver, monkeypatch, tmp_path):
+def gpu(cuda_driver, cache, monkeypatch, tmp_path):
     """Gives child processes a stand-in GPU.
 
     Call it with the options of doubles/tensorrt.py. That returns a function that lists the builds so far.

@@ -64,7 +64,10 @@ assert not {"torch", "rclpy", "openvino_telemetry"} & set(sys.modules)
     subprocess.run(
         [sys.executable, "-c", script], env={"HOME": str(tmp_path), "PATH": os.environ["PATH"]}, check=True
     )
-    assert not list(tmp_path.iterdir())
+    (entries,) = tmp_path.glob("*/*")
+    assert [entries.parent] == list(tmp_path.iterdir())
+    assert entries == tmp_path / ".cache/depth_estimation_ros"
+    assert {path.suffix for path in entries.iterdir()} == {".entry"}
 
 
 def test_fp32_turns_int8_off(photo):

@@ -13,11 +13,13 @@ from small_models import write_small_model
 
 from depth_estimation_ros import InputError
 from depth_estimation_ros.inference.backends import Request, load_runner
-from depth_estimation_ros.inference.gpu.engine_cache import ANY_GPU, CachedEngine, CacheEntry
+from depth_estimation_ros.inference.engine_cache import ANY_GPU, CachedEngine, CacheEntry
 from depth_estimation_ros.inference.gpu.engines import EngineFactory, EngineLoader
 from depth_estimation_ros.inference.model_file import ModelFile
 from depth_estimation_ros.inference.verification import RefusedError
 from depth_estimation_ros.settings import Settings
+
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 def _patch(depth, call):
@@ -63,7 +65,7 @@ class FakeTensorRt:
         return EngineLoader(self.request, self.factory).fastest(**options).runner.description
 
     def entry(self, gpu="Orin"):
-        return CacheEntry(self.request, "fp16", "10.3", gpu)
+        return CacheEntry(self.request, "fp16", tensorrt="10.3", gpu=gpu)
 
 
 def test_an_engine_is_built_once(small_model):

@@ -30,8 +30,7 @@ def test_beams_are_judged_against_a_wall_at_two_metres(reported, phantom, found)
 
 
 def evaluate(folder, *options):
-    # The other core is running tests too, so a second network would only cost its loading time.
-    return json.loads(run("evaluate", "--data", folder, "--json", "--threads", 1, *options).stdout)
+    return json.loads(run("evaluate", "--data", folder, "--json", *options).stdout)
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from ..graphs.convolutions import convolve_products
 from ..graphs.splitting import head_input, split
 from ..graphs.static import static_graph
 from ..runtime_imports import import_openvino
+from .compiled_cache import compile_once
 from .int8 import int8_plan
 
 # OpenVINO's bindings set up numpy during a process's first inference, and let go of the GIL meanwhile. A
@@ -20,7 +21,7 @@ _ONE_FIRST_CALL_AT_A_TIME = threading.Lock()
 
 class CpuRunner:
     def __init__(self, request: Request) -> None:
-        self._core, self._threads = shared_core(), request.threads
+        self._core, self._request = shared_core(), request
         self._outputs, self._has_run = request.model.outputs, False
         model, plan = request.model.graph(), int8_plan(request, ("MatMul", "Conv"))
         if plan.limits_pairs:  # the CPU has no VNNI
@@ -43,18 +44,24 @@ class CpuRunner:
 
         The inputs in `bound` are an earlier stage's output tensors, which are read without a copy.
         """
-        model = self._core.read_model(graph.SerializeToString())
-        if bound:
-            model.reshape({name: list(tensor.shape) for name, tensor in bound.items()})
+        serialized = graph.SerializeToString()
         options = {
             "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_NUM_THREADS": self._threads,
+            "INFERENCE_NUM_THREADS": self._request.threads,
             "INFERENCE_PRECISION_HINT": precision,
             # Other programs share a robot's cores. A pinned thread would wait for its own core even
             # while another is idle.
             "ENABLE_CPU_PINNING": False,
         }
-        request = self._core.compile_model(model, "CPU", options).create_infer_request()
+
+        def compile_anew() -> Any:
+            model = self._core.read_model(serialized)
+            if bound:
+                model.reshape({name: list(tensor.shape) for name, tensor in bound.items()})
+            return self._core.compile_model(model, "CPU", options)
+
+        compiled = compile_once(self._core, self._request, serialized, options, compile_anew)
+        request = compiled.create_infer_request()
         for name, tensor in bound.items():
             request.set_tensor(name, tensor)
         return request, [entry.name for entry in graph.graph.input if entry.name not in bound]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ..backends import Request, Runner
+from ..engine_cache import ANY_GPU, CachedEngine, CacheEntry
 from ..verification import Reference, RefusedError
-from .engine_cache import ANY_GPU, CachedEngine, CacheEntry
 from .precisions import load_fastest_precision
 
 
@@ -65,7 +65,8 @@ class EngineLoader:
     def _cached_or_built(self, precision: str, retry: bool) -> Engine:
         request, factory = self._request, self._factory
         entry, entry_for_any_gpu = (
-            CacheEntry(request, precision, factory.tensorrt_version, gpu) for gpu in (factory.gpu, ANY_GPU)
+            CacheEntry(request, precision, tensorrt=factory.tensorrt_version, gpu=gpu)
+            for gpu in (factory.gpu, ANY_GPU)
         )
         with entry.locked():
             cached = entry.read()

@@ -1,4 +1,4 @@
-"""Keeps TensorRT engines on disk. docs/model-format.md gives the format of an entry."""
+"""Keeps compiled models, or engines, on disk. docs/model-format.md gives the format of an entry."""
 
 import contextlib
 import fcntl
@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...files import write_bytes
-from ..backends import Request
+from ..files import write_bytes
+from .backends import Request
 
 FORMAT_VERSION = 1
 ANY_GPU = "any"  # the key of an engine that TensorRT-RTX built without a GPU, which runs on any
@@ -25,9 +25,9 @@ class CachedEngine:
 
 
 class CacheEntry:
-    """The cache's file for one model, input size, precision, TensorRT version and GPU."""
+    """The cache's file for one model, input size, precision, and whatever else it `depends_on`."""
 
-    def __init__(self, request: Request, precision: str, tensorrt: str, gpu: str) -> None:
+    def __init__(self, request: Request, precision: str, **depends_on: str) -> None:
         self._request = request
         size = "{}x{}".format(*request.size)
         self._key = {
@@ -35,14 +35,13 @@ class CacheEntry:
             "model": request.model.digest,
             "size": size,
             "precision": precision,
-            "tensorrt": tensorrt,
-            "gpu": gpu,
+            **depends_on,
         }
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "depth_estimation_ros")
         self.path = folder / f"{size}-{precision}-{_digest(json.dumps(self._key).encode())[:20]}.entry"
 
     def read(self) -> CachedEngine:
-        """A missing, stale or damaged entry reads as empty, since a damaged engine may crash TensorRT."""
+        """A missing, stale or damaged entry reads as empty, since a damaged engine may crash its runtime."""
         with contextlib.suppress(OSError):
             header, _, plan = self.path.read_bytes().partition(b"\n")
             with contextlib.suppress(ValueError, KeyError, TypeError):
