@@ -54,9 +54,7 @@ def _unverified(request: Request, needs_cache: bool) -> tuple[bytes, str]:
         gpu = Gpu().identity
     request.report(f"Building a {precision} engine with {version}.")
     plan = build_engine(request.model, request.size, precision)
-    if (
-        not CacheEntry(request, precision, tensorrt=version, gpu=gpu).write(CachedEngine(plan))
-        and needs_cache
-    ):
+    entry = CacheEntry(request, precision, tensorrt=version, gpu=gpu)
+    if not entry.write(CachedEngine(plan)) and needs_cache:
         raise InputError("The engine was built, but could not be kept. Give --out FILE.")
     return plan, f"{version} {precision}, not verified until the node loads it"

@@ -96,6 +96,13 @@ def test_a_cache_that_cannot_be_written_gives_no_warning(small, cache):
     assert not warnings
 
 
+def test_a_user_with_no_home_needs_no_cache(small, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(os, "getuid", lambda: 54321)
+    assert "openvino" in CpuRunner(small).description
+
+
 def test_other_models_are_not_kept(small_model, cache):
     CpuRunner(Request(ModelFile.open(small_model), (64, 48), Settings()))
     assert not cache.exists()

@@ -38,9 +38,12 @@ def test_a_part_is_compared_with_the_baseline_before_and_after_it(footage, monke
 
 
 def test_a_commands_time_for_a_frame_leaves_out_its_start(footage, monkeypatch):
+    compiling = [3]
+
     def takes_2_s_and_25_ms_a_frame(*arguments):
         sets = [Path(name).parent for name in arguments if name.endswith(("pictures", "mp4", "bag", "csv"))]
-        return 2 + 0.025 * sum(len(list(folder.glob("pictures/*"))) for folder in sets)
+        start = 2 + (compiling.pop() if sets and compiling else 0)
+        return start + 0.025 * sum(len(list(folder.glob("pictures/*"))) for folder in sets)
 
     monkeypatch.setattr(through_commands, "_run", takes_2_s_and_25_ms_a_frame)
     first_frame = SimpleNamespace(millimetres=np.ones((48, 64), np.uint16))

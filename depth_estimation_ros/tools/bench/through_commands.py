@@ -45,6 +45,8 @@ def command_figures(warm: WarmEstimator) -> Figures:
             _write_video(folder / "video.mp4", footage, length)
             if "predict_bag" in commands:
                 _write_bag(folder / "bag", footage, length)
+        # Only a first start compiles the network. Subtracting that one would flatter the rate.
+        _run("evaluate", "--data", str(few / "frames.csv"), *options)
         for name, (command, source) in commands.items():
             seconds, network_ms = [], []
             for folder in (few, many):
