@@ -67,8 +67,10 @@ def test_a_mount_in_the_wrong_unit_stops_the_robot_and_clears_nothing(client, ph
         assert client.set(**wrong).successful
         client.stop_turns(True, live, within=3)
         # The pause in the frames can stop the robot before the check has answered, so wait for its reason.
-        assert client.status("in metres", live)["level"] == DiagnosticStatus.ERROR
+        client.status("in metres", live)
+        # That reason is only a warning until the last usable image has gone stale.
         client.stop_turns(True, live, within=1)
+        assert client.status("in metres", live)["level"] == DiagnosticStatus.ERROR
         assert client.exchange(live, client.topics)["depth/clearing"].width == 0
         assert client.set(**photo.mount.as_settings()).successful
         client.stop_turns(False, live, within=1)
