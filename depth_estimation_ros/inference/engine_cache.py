@@ -37,7 +37,7 @@ class CacheEntry:
             "precision": precision,
             **depends_on,
         }
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "depth_estimation_ros")
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or _home() / ".cache", "depth_estimation_ros")
         self.path = folder / f"{size}-{precision}-{_digest(json.dumps(self._key).encode())[:20]}.entry"
 
     def read(self) -> CachedEngine:
@@ -79,6 +79,13 @@ class CacheEntry:
                     self._request.report("Waiting for another process that is building the same engine.")
                     fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+
+
+def _home() -> Path:
+    try:
+        return Path.home()
+    except RuntimeError:  # a container's user may have none, which counts as one that cannot be written
+        return Path(os.devnull)
 
 
 def _digest(content: bytes) -> str:

@@ -152,6 +152,15 @@ def test_of_two_that_start_together_one_builds(small_model):
     assert tensorrt.builds == ["fp16"]
 
 
+def test_a_user_with_no_home_is_told_where_to_keep_engines(small_model, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 54321)
+    tensorrt = FakeTensorRt(small_model)
+    assert tensorrt.fastest().startswith("fp16")
+    assert "XDG_CACHE_HOME" in tensorrt.reports[-1]
+
+
 def test_a_cache_that_cannot_be_written_costs_only_time(small_model, cache):
     cache.write_text("a file where the folder should be")
     tensorrt = FakeTensorRt(small_model)

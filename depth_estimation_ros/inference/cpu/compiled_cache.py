@@ -5,7 +5,6 @@ The entries go in the engines' cache, which writes them whole and checks them be
 
 import hashlib
 import io
-import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +24,7 @@ def compile_once(
     core: Any, request: Request, graph: bytes, options: Mapping[str, Any], compile_anew: Callable[[], Any]
 ) -> Any:
     """What `compile_anew` makes of this graph with these options. Other models are always compiled anew."""
-    if request.model.path != EMBEDDED or not _has_home():
+    if request.model.path != EMBEDDED:
         return compile_anew()
     cpu = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     entry = CacheEntry(
@@ -48,11 +47,6 @@ def compile_once(
     if entry.write(CachedEngine(exported.getvalue())):
         _remove_least_recently_used(entry.path.parent)
     return compiled
-
-
-def _has_home() -> bool:
-    """A service in a container may run as a user that the system does not know."""
-    return os.path.expanduser("~") != "~"
 
 
 def _remove_least_recently_used(folder: Path) -> None:
