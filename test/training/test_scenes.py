@@ -132,6 +132,14 @@ def test_shelves_are_within_reach_and_an_approach_shows_the_floor(sets):
         assert (np.abs(height) < 0.01).mean() > 0.05
 
 
+@pytest.mark.slow
+@needs_renderer
+def test_clutter_stands_close_by_on_the_mounts_plane(sets):
+    for depth, height in depths_and_heights(sets["clutter"]):
+        assert ((depth < 0.8) & (height > 0.003)).mean() > 0.25
+        assert height[depth < 0.3].min(initial=0) > -0.1
+
+
 @needs_renderer
 def test_depth_is_exact_and_unblended_and_objects_cast_shadows():
     mesh = join([block(40, 40, -1, 0, "floor"), block(0.3, 0.3, 0, 0.2, "box")])

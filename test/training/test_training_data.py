@@ -16,6 +16,7 @@ from tiny_recipes import TINY
 from depth_estimation_ros import Camera, InputError, Mount
 from depth_estimation_ros.inference.network_inputs import intrinsics_input
 from depth_estimation_ros.recordings.datasets import Frame
+from depth_estimation_ros.recordings.datasets.frames import NYU_CAMERA
 from depth_estimation_training.data.batches import Batch, Batches
 from depth_estimation_training.data.close_views import close_view
 from depth_estimation_training.data.holes import fill_holes
@@ -54,6 +55,19 @@ def test_sets_are_mixed_by_weight(photo):
     recipe = Recipe.from_mapping(TINY | {"batch": 100, "augmentation": "zoom", "moved_share": 0})
     batch = Batches([Selection(flat(1), [0], 3), Selection(flat(5), [0], 1)], recipe, 2).at(7)
     assert abs(int((batch.depth[:, 12, 16] > 3).sum()) - 25) <= 2
+
+
+@pytest.mark.parametrize(
+    ("camera", "is_learnt"), [(NYU_CAMERA, False), (Camera.from_fov(640, 480, 63), True)]
+)
+def test_depth_painted_into_nyus_margin_is_not_learnt(photo, camera, is_learnt):
+    depth = np.full((480, 640), 9, np.float32)
+    depth[45:471, 41:601] = 2
+    frame = Frame(cv2.resize(photo.image, camera.size), depth, camera, None)
+    recipe = Recipe.from_mapping(TINY | {"batch": 12, "augmentation": "robot"})
+    batch = Batches([Selection([SimpleNamespace(load=lambda: frame)], [0])], recipe, 2).at(0)
+    assert (batch.depth > 0).float().mean() > 0.75
+    assert bool((batch.depth > 5).any()) == is_learnt
 
 
 @given(

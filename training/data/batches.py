@@ -22,6 +22,7 @@ from ..recipes import Recipe
 from .camera_effects import degrade, shift_colours, shift_colours_and_border, smudge
 from .close_views import close_view
 from .holes import fill_holes
+from .margins import without_painted_margin
 from .moved_views import moved_view
 from .planes import vary_plane
 from .sets import Selection
@@ -108,6 +109,8 @@ class Batches:
         raise InputError(f"{_MAX_TRIES} frames in a row were unusable. The last: {problem}")
 
     def _view(self, frame: Frame, size: tuple[int, int], rng: np.random.Generator) -> Frame:
+        if self._recipe.augmentation == "robot":
+            frame = without_painted_margin(frame)
         if self._effects and rng.random() < self._recipe.moved_share:
             move = close_view if rng.random() < _CLOSE_SHARE_OF_MOVED else moved_view
             if view := move(frame, size, self._depth_stride, rng):

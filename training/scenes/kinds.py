@@ -228,6 +228,37 @@ class ShelfScene(Scene):
         return near / 0.3 * (_share(preview.depth < 0.13) < 0.05)
 
 
+class ClutterScene(ShelfScene):
+    """A crowded desk in a furnished room, from a hand's length to an arm's."""
+
+    def _build(self, rng: Rng, catalogue: Catalogue) -> None:
+        self.layout = layout = Layout(room_bounds(rng, narrowest=3.2))
+        x, y, height = layout.bounds.x1 / 2, layout.bounds.y1 / 2, rng.uniform(0.7, 0.9)
+        table = layout.place(props.table(rng, 2.0, 0.9, height), x, y, 0)
+        assert table, "it fits the empty room"
+        self._table = table
+        self._aims = [(x + offset, y + rng.uniform(-0.25, 0.1)) for offset in (-0.72, -0.24, 0.24, 0.72)]
+        for spot in self._aims:
+            if rng.random() < 0.55:
+                meshes = [storage.cubby(rng, catalogue)]
+            else:
+                meshes = storage.small_goods(rng, catalogue, 0.4, 0.35, int(rng.integers(3, 12)), 0.3)
+            layout.meshes += [mesh.moved(*spot, height, rng.normal(0, 0.1)) for mesh in meshes]
+        self.ceiling = build_room(rng, layout)
+        Furnisher(rng, catalogue, layout).furnish(rng.uniform(0.4, 1.0))
+
+    def _propose(self, rng: Rng, camera: Camera) -> Viewpoint | None:
+        # The width of the view is drawn, so that a long lens sees as much as a wide one does from nearer by.
+        distance = log_uniform(rng, 0.25, 0.8) * camera.fx / camera.width
+        yaw, pitch = math.pi / 2 + rng.normal(0, 0.45), rng.uniform(0.05, 0.75)
+        x, y = pick(rng, self._aims) + rng.normal(0, 0.04, 2)
+        height = self._table.top + 0.08 + distance * math.sin(pitch)
+        position = _behind(x, y, yaw, distance * math.cos(pitch), height)
+        if not self.layout.is_free(position, 0.04):
+            return None
+        return Viewpoint.at(camera, position, yaw, pitch, _roll(rng), self._table.top)
+
+
 class ApproachScene(Scene):
     """Where driving goes wrong: a robot nears something low, thin legs, a doorway or a pit."""
 
@@ -269,6 +300,7 @@ KINDS: dict[str, type[Scene]] = {
     "standing": StandingScene,
     "shelf": ShelfScene,
     "approach": ApproachScene,
+    "clutter": ClutterScene,
 }
 # Scenes take their kind from a cycle, so that even a short set has the intended shares.
 _ROBOT_CYCLE = tuple(
@@ -276,7 +308,7 @@ _ROBOT_CYCLE = tuple(
     for other in ("table", "drop", "table", "close", "table", "drop", "table", "close", "table", "drop")
     for kind in ("floor", other)
 )
-_ONLY_BY_NAME = ("standing", "shelf", "approach") * 10
+_ONLY_BY_NAME = ("standing", "shelf", "approach", "clutter") * 10
 
 
 def kind_cycle(kinds: Sequence[str] | None) -> list[str]:

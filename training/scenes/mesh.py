@@ -48,6 +48,9 @@ class Mesh:
         low, high = self.bounds
         return self._transformed([[0, 0, 1], [0, 1, 0], [-1, 0, 0]], (high[2] / 2, 0, -low[0]))
 
+    def scaled(self, factor: float) -> "Mesh":
+        return replace(self, corners=self.corners * np.float32(factor))
+
     def _transformed(self, rotation: Sequence[Point], shift: Point) -> "Mesh":
         matrix = np.array(rotation, np.float32)
         corners = self.corners.reshape(-1, 3) @ matrix + np.array(shift, np.float32)

@@ -8,6 +8,7 @@ from .mesh import Mesh, block, box, circle, join, skin
 from .sampling import Rng, any_angle, log_uniform, pick
 
 _BOARD = 0.012
+_SMALLEST_SIZE = 0.45
 
 
 def compartments(rng: Rng, catalogue: Catalogue) -> Mesh:
@@ -47,6 +48,30 @@ def filled_bin(rng: Rng, catalogue: Catalogue) -> Mesh:
         goods = _goods(rng, catalogue, width, depth, int(rng.integers(0, 6)), 0.25)
         parts += [each.moved(z=0.004 + layer * height / 4) for each in goods]
     return join(parts)
+
+
+def cubby(rng: Rng, catalogue: Catalogue) -> Mesh:
+    """A small carton on its side or a pigeonhole, open towards -y and crowded."""
+    width, depth, height = rng.uniform(0.16, 0.4), rng.uniform(0.14, 0.35), rng.uniform(0.13, 0.32)
+    finish, front = (props.random_finish(rng, pick(rng, ("carton", "frame", "panel"))) for _ in range(2))
+    wall = rng.uniform(0.003, _BOARD)
+    parts = [block(width, depth, z, z + wall, finish) for z in (0, height)]
+    parts += [block(wall, depth, 0, height, finish).moved(side * width / 2) for side in (-1, 1)]
+    parts.append(block(width, wall, 0, height, finish).moved(y=depth / 2))
+    parts.append(block(width, 0.004, 0, rng.uniform(wall, 0.06), front).moved(y=-depth / 2))
+    goods = small_goods(rng, catalogue, width, depth, int(rng.integers(2, 11)), height - wall)
+    return join([*parts, *(each.moved(z=wall) for each in goods)])
+
+
+def small_goods(
+    rng: Rng, catalogue: Catalogue, width: float, depth: float, count: int, tallest: float
+) -> list[Mesh]:
+    """Goods in their smaller sizes too. Without these, a network takes a tube of glue for a wine bottle."""
+    goods = []
+    for size in rng.uniform(_SMALLEST_SIZE, 1, count):
+        fitting = _goods(rng, catalogue, width / size, depth / size, 1, tallest / size)
+        goods += [each.scaled(size) for each in fitting]
+    return goods
 
 
 def cloth(rng: Rng) -> Mesh:

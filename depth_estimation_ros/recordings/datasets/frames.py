@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ...arrays import Array, DepthMap, Pixels
+from ...arrays import Array, DepthMap, Mask, Pixels
 from ...errors import InputError
 from ...geometry.calibration_checks import check_centre
 from ...geometry.camera import Camera
@@ -19,6 +19,13 @@ from ...observation import Observation
 MAX_LIST_BYTES = 1 << 30
 # The colour camera of NYU Depth V2, from its toolbox.
 NYU_CAMERA = Camera(640, 480, 518.8579, 519.4696, 325.5824, 253.7362)
+
+
+def nyu_sensor_area(rows: int, columns: int) -> Mask:
+    """What NYU's depth sensor covers, known as the Eigen crop: rows 45:471 and columns 41:601 at VGA size."""
+    inside = np.zeros((rows, columns), bool)
+    inside[rows * 45 // 480 : rows * 471 // 480, columns * 41 // 640 : columns * 601 // 640] = True
+    return inside
 
 
 @dataclass(frozen=True)

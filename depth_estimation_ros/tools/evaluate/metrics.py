@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Array, DepthMap, Mask
+from ...recordings.datasets.frames import nyu_sensor_area
 
 MAX_DEPTH = 10.0
 RANGE_BANDS = ((0.0, 0.5), (0.5, 1.0), (1.0, 2.0), (2.0, 3.0), (3.0, 5.0), (5.0, 10.0))
@@ -16,13 +17,7 @@ def scored_depth(depth: DepthMap) -> DepthMap:
 
 def scored_pixels(truth: DepthMap, eigen_crop: bool) -> Mask:
     valid: Mask = (truth > 0) & (truth <= MAX_DEPTH)
-    if eigen_crop:
-        # Rows 45:471 and columns 41:601 of a VGA image, and the same share of any other.
-        rows, columns = truth.shape
-        inside = np.zeros_like(valid)
-        inside[rows * 45 // 480 : rows * 471 // 480, columns * 41 // 640 : columns * 601 // 640] = True
-        valid &= inside
-    return valid
+    return valid & nyu_sensor_area(*truth.shape) if eigen_crop else valid
 
 
 def depth_errors(depth: Array, truth: Array) -> dict[str, float]:
