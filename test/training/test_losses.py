@@ -4,6 +4,8 @@ import math
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from tiny_recipes import narrow
 from torch.nn.functional import avg_pool2d, interpolate
 
@@ -16,6 +18,7 @@ from depth_estimation_training.losses import (
     squared_error,
 )
 from depth_estimation_training.losses.adversary import Adversary
+from depth_estimation_training.losses.rims import rim_heights
 from depth_estimation_training.losses.target import Target
 from depth_estimation_training.networks import DepthNetwork
 from depth_estimation_training.networks.heads import BinHead, Prediction
@@ -36,6 +39,26 @@ def test_a_near_pixel_elsewhere_does_not_make_up_for_an_obstacle_that_reads_too_
     truth[0, 20] = 0
     target = Target(truth, torch.ones_like(truth), torch.ones_like(truth), torch.zeros_like(truth))
     assert nearest_obstacle(None)(Prediction(truth.roll(1, 1)), target) == pytest.approx(1, abs=0.01)
+
+
+def box_before_a_wall(width):
+    truth = torch.ones(1, 40, 40)
+    truth[0, :, 10 : 10 + width] = 0
+    return truth, Target(truth, torch.ones_like(truth), torch.ones_like(truth), -torch.ones_like(truth))
+
+
+@given(st.floats(0.02, 0.25), st.integers(1, 3), st.floats(-1, 1))
+def test_a_rim_costs_its_height_at_any_scale(height, width, scale):
+    truth, target = box_before_a_wall(20)
+    rim = torch.zeros_like(truth)
+    rim[0, :, 10 : 10 + width] = height
+    assert torch.allclose(rim_heights(truth - rim + scale, target), rim, atol=1e-5)
+
+
+@given(st.integers(1, 20), st.integers(-2, 2))
+def test_neither_a_thin_leg_nor_a_misplaced_outline_counts_as_a_rim(width, shift):
+    truth, target = box_before_a_wall(width)
+    assert not rim_heights(truth.roll(shift, 2), target).any()
 
 
 def test_a_temperature_keeps_the_tails_of_the_scored_bins_out_of_the_depth():

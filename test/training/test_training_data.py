@@ -125,7 +125,7 @@ def test_a_close_up_of_a_wall_is_near_flat_and_keeps_its_patterns_real_size(seed
     stripes = np.broadcast_to((np.arange(640) // 8 % 2 * 100 + 50).astype(np.uint8)[:, None], (480, 640, 3))
     wall = Frame(stripes.copy(), np.full((480, 640), 1.5, np.float32), camera, mount)
     view = close_view(wall, size, 2, np.random.default_rng(seed))
-    assert 0.1 < np.median(view.depth) < 0.9
+    assert 0.1 < np.median(view.depth) < 1.1
     assert np.abs(cv2.Laplacian(1 / view.depth, -1)[1:-1, 1:-1]).max() < 1e-3
     assert (floor_labels(view, view.mount) != 1).mean() > 0.95
     row = view.image[size[1] // 2, :, 0]

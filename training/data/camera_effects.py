@@ -62,7 +62,8 @@ def _with_levels(image: Pixels, gamma: float, gains: Array) -> Pixels:
 
 def _blur(image: Pixels, rng: np.random.Generator) -> Pixels:
     if rng.random() < 0.6:
-        return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2))
+        # As blurred as an enlarged close-up at times, or blur alone would say that things are near.
+        return cv2.GaussianBlur(image, (0, 0), 0.4 * 6 ** rng.random())
     streak = np.zeros((13, 13), np.float32)
     # A robot that turns smears its picture sideways.
     x, y = int(rng.integers(-6, 7)), int(rng.integers(-3, 4))

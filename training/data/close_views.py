@@ -19,8 +19,8 @@ from depth_estimation_ros.recordings.datasets import Frame
 from .moved_views import HAND_HELD_HEIGHT
 from .views import reproject
 
-_DISTANCES = (0.2, 0.8)
-_WINDOWS = (0.12, 0.5)  # shares of the frame's width; a smaller part would be all blur
+_DISTANCES = (0.2, 1.3)
+_WINDOWS = (0.12, 0.6)  # shares of the frame's width; a smaller part would be all blur
 _CANDIDATES = 4
 # Registered images have a blank border, and a view that turns towards it spreads out.
 _BORDER, _SPREAD = 0.02, 1.3

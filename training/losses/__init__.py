@@ -10,6 +10,7 @@ from depth_estimation_ros.errors import InputError
 
 from ..networks.heads import BinHead, Head, Prediction
 from .adversary import Adversary
+from .rims import rim_heights
 from .target import Target
 
 Loss = Callable[[Prediction, Target], Tensor]
@@ -71,12 +72,15 @@ def nearest_obstacle(head: Head, weight: float = 1.0) -> Loss:
     return loss
 
 
-def gradient_matching(head: Head, weight: float = 1.0, scales: int = 4) -> Loss:
-    """Differences between neighbours must match, which keeps edges sharp and planes flat."""
+def gradient_matching(head: Head, weight: float = 1.0, scales: int = 4, rims: float = 0.0) -> Loss:
+    """Differences between neighbours must match, which keeps edges sharp and planes flat.
+
+    `rims` is the weight of a further term, against edges that are sharpened until they overshoot.
+    """
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
         error, valid = prediction.log_depth - target.log_depth, target.valid
-        terms = []
+        terms = [rims * _image_means(rim_heights(prediction.log_depth, target), valid)] if rims else []
         for _ in range(scales):
             terms.append(_image_means(error.diff(dim=2).abs(), valid[:, :, 1:] * valid[:, :, :-1]))
             terms.append(_image_means(error.diff(dim=1).abs(), valid[:, 1:] * valid[:, :-1]))

@@ -6,7 +6,7 @@ head: {name: bins, bins: 64, nearest: 0.08, farthest: 120}
 losses:
   - {name: log_error, weight: 1.0}
   - {name: nearest_obstacle, weight: 0.6}
-  - {name: gradient_matching, weight: 1.0}
+  - {name: gradient_matching, weight: 1.0, rims: 8}
   - {name: bin_cross_entropy, weight: 0.1, temperature: 2}
   - {name: floor, weight: 0.6}
 sizes: [[208, 160], [320, 240], [256, 192], [320, 240], [240, 144], [208, 160], [320, 240], [368, 208],
