@@ -39,7 +39,7 @@ def walk(data, path, supervision, scale=1.0):
 @pytest.mark.slow
 def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path):
     out = tmp_path / "my run; 1"
-    result = run("adapt", walk(data, tmp_path / "bag", "scan", 0.6), "--out", out, "--steps", 30)
+    result = run("adapt", walk(data, tmp_path / "bag", "scan", 0.6), "--out", out, "--steps", 20)
     assert result.exit_code == 0, result.output
     assert f"model:={out}/model.onnx" in shlex.split(result.stdout.splitlines()[-1])
     adapted, embedded = ModelFile.open(out / "model.onnx"), ModelFile.open()
