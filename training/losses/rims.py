@@ -1,6 +1,6 @@
 """Finds the rim that a decoder draws inside an object's outline, nearer than the object's face.
 
-The decoder sharpens a blurred step in depth, and overshoots as any sharpening filter does. The other losses
+A decoder that sharpens a blurred step in depth can overshoot, as any sharpening filter does. The other losses
 gain more from the sharper step than they lose to the rim.
 """
 

@@ -66,7 +66,7 @@ def cubby(rng: Rng, catalogue: Catalogue) -> Mesh:
 def small_goods(
     rng: Rng, catalogue: Catalogue, width: float, depth: float, count: int, tallest: float
 ) -> list[Mesh]:
-    """Goods in their smaller sizes too. Without these, a network takes a tube of glue for a wine bottle."""
+    """Goods in their smaller sizes too, or a network would read small things as larger ones far away."""
     goods = []
     for size in rng.uniform(_SMALLEST_SIZE, 1, count):
         fitting = _goods(rng, catalogue, width / size, depth / size, 1, tallest / size)
