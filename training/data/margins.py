@@ -11,7 +11,7 @@ def without_painted_margin(frame: Frame) -> Frame:
     """NYU's labelled frames have depth for the whole picture, but the sensor never saw the outer fifth.
 
     That margin is painted in flat, and its blank border can lie much nearer than what is beside it. A network
-    that learns from it bends surfaces and invents obstacles along the edges of its pictures.
+    that learns from it can bend surfaces and invent obstacles along the edges of its pictures.
     """
     camera = frame.camera
     if camera.size != NYU_CAMERA.size or not np.allclose(camera.matrix, NYU_CAMERA.matrix, atol=0.5):

@@ -11,8 +11,10 @@ from torch.nn import functional
 from .target import Target
 
 _REACH = 3  # pixels: a rim is no wider than twice this
-# In log depth. What stands out by more than the second is a thing of its own, which a sensor may have missed.
-_JUMP, _TALLEST_RIM, _TRUE_RIDGE = 0.25, 0.3, 0.03
+# These three are differences of log depth.
+_JUMP = 0.25  # what makes an outline
+_TALLEST_RIM = 0.3  # what stands out more is a thing of its own, which a sensor may have missed
+_TRUE_RIDGE = 0.03  # what is more than a sensor's noise
 
 
 def rim_heights(log_depth: Tensor, target: Target) -> Tensor:
