@@ -19,6 +19,7 @@ from depth_estimation_ros.recordings.datasets import Frame
 from ..losses.target import Target
 from ..networks.geometry import log_unit
 from ..recipes import Recipe
+from .boards import with_boards
 from .camera_effects import degrade, shift_colours, shift_colours_and_border, smudge
 from .close_views import close_view
 from .holes import fill_holes
@@ -32,6 +33,7 @@ _VIEWS = {"robot": random_view, "zoom": centred_view, "crop": cropped_view}
 _MAX_TRIES = 100
 _SMUDGE_SHARE, _SMUDGE_DEPTH = 0.015, 0.12
 _CLOSE_SHARE_OF_MOVED = 0.45
+_BOARD_SHARE = 0.2
 _GOLDEN = (math.sqrt(5) - 1) / 2
 logger = logging.getLogger(__name__)
 
@@ -120,6 +122,8 @@ class Batches:
     def _sample(self, frame: Frame, size: tuple[int, int], rng: np.random.Generator) -> tuple[Array, ...]:
         recipe = self._recipe
         view = self._view(frame, size, rng)
+        if self._effects and recipe.augmentation == "robot" and rng.random() < _BOARD_SHARE:
+            view = with_boards(view, rng)
         if view.mount and rng.random() < recipe.mount_share:
             view, floor = vary_plane(view, view.mount, rng)
         else:
