@@ -18,7 +18,7 @@ from depth_estimation_training.losses import (
     squared_error,
 )
 from depth_estimation_training.losses.adversary import Adversary
-from depth_estimation_training.losses.rims import rim_heights
+from depth_estimation_training.losses.rims import rim_costs
 from depth_estimation_training.losses.target import Target
 from depth_estimation_training.networks import DepthNetwork
 from depth_estimation_training.networks.heads import BinHead, Prediction
@@ -47,18 +47,24 @@ def box_before_a_wall(width):
     return truth, Target(truth, torch.ones_like(truth), torch.ones_like(truth), -torch.ones_like(truth))
 
 
-@given(st.floats(0.02, 0.25), st.integers(1, 3), st.floats(-1, 1))
-def test_a_rim_costs_its_height_at_any_scale(height, width, scale):
+@given(st.floats(0.02, 1.5), st.integers(1, 3), st.floats(-1, 0))
+def test_a_rim_costs_its_height_and_a_tall_one_far_more(height, width, scale):
     truth, target = box_before_a_wall(20)
     rim = torch.zeros_like(truth)
     rim[0, :, 10 : 10 + width] = height
-    assert torch.allclose(rim_heights(truth - rim + scale, target), rim, atol=1e-5)
+    assert torch.allclose(rim_costs(truth - rim + scale, target), rim + 100 * rim**2, atol=1e-3)
+
+
+@given(st.integers(1, 3))
+def test_a_leg_that_the_sensor_widened_is_no_rim(width):
+    target, (leg, _) = box_before_a_wall(8)[1], box_before_a_wall(width)
+    assert not rim_costs(leg, target).any()
 
 
 @given(st.integers(1, 20), st.integers(-2, 2))
 def test_neither_a_thin_leg_nor_a_misplaced_outline_counts_as_a_rim(width, shift):
     truth, target = box_before_a_wall(width)
-    assert not rim_heights(truth.roll(shift, 2), target).any()
+    assert not rim_costs(truth.roll(shift, 2), target).any()
 
 
 def test_a_temperature_keeps_the_tails_of_the_scored_bins_out_of_the_depth():

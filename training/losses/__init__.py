@@ -10,7 +10,7 @@ from depth_estimation_ros.errors import InputError
 
 from ..networks.heads import BinHead, Head, Prediction
 from .adversary import Adversary
-from .rims import rim_heights
+from .rims import rim_costs
 from .target import Target
 
 Loss = Callable[[Prediction, Target], Tensor]
@@ -80,7 +80,7 @@ def gradient_matching(head: Head, weight: float = 1.0, scales: int = 4, rims: fl
 
     def loss(prediction: Prediction, target: Target) -> Tensor:
         error, valid = prediction.log_depth - target.log_depth, target.valid
-        terms = [rims * _image_means(rim_heights(prediction.log_depth, target), valid)] if rims else []
+        terms = [rims * _image_means(rim_costs(prediction.log_depth, target), valid)] if rims else []
         for _ in range(scales):
             terms.append(_image_means(error.diff(dim=2).abs(), valid[:, :, 1:] * valid[:, :, :-1]))
             terms.append(_image_means(error.diff(dim=1).abs(), valid[:, 1:] * valid[:, :-1]))

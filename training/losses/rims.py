@@ -13,19 +13,21 @@ from .target import Target
 _REACH = 3  # pixels: a rim is no wider than twice this
 # These three are differences of log depth.
 _JUMP = 0.25  # what makes an outline
-_TALLEST_RIM = 0.3  # what stands out more is a thing of its own, which a sensor may have missed
 _TRUE_RIDGE = 0.03  # what is more than a sensor's noise
+_TALL_RIM = 0.1  # what adds a cost of 1, by its square
 
 
-def rim_heights(log_depth: Tensor, target: Target) -> Tensor:
-    """How much nearer than its face each pixel is, beside true outlines that have no such ridge."""
+def rim_costs(log_depth: Tensor, target: Target) -> Tensor:
+    """For each pixel beside a true outline with no ridge, a cost for being nearer than its face."""
     with torch.no_grad():
         true = target.log_depth
         is_doubtful = (target.valid == 0) | (_without_ridges(true) - true > _TRUE_RIDGE)
         counts = (_farthest_around(true) - true > _JUMP) & (_farthest_around(is_doubtful.float()) == 0)
-        face = _without_ridges(log_depth)
-    heights = face - log_depth
-    return heights * (counts & (heights > 0) & (heights < _TALLEST_RIM))
+        # A sensor widens a thin leg, so a ridge that is no nearer than the truth may be real.
+        face = torch.minimum(_without_ridges(log_depth), true)
+    heights = (face - log_depth).relu() * counts
+    # One pixel that is far too near makes a phantom. Without the square, a mean would hardly notice it.
+    return heights + (heights / _TALL_RIM) ** 2
 
 
 def _without_ridges(log_depth: Tensor) -> Tensor:
