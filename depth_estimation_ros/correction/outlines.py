@@ -1,6 +1,6 @@
 """Takes back the rim that a network draws around an object, nearer than the object's own face.
 
-The outermost pixel can be less than half as far as the face, and a few more inside it are a little too near.
+Before a much farther background, an object's outermost few pixels can read too near.
 A thin leg is nearer than what lies on both its sides too, but it has no face beside it, and so it stays.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..arrays import Array, DepthMap, Mask
+from ..arrays import Array
 from ..observation import Observation
 from .surfaces import Surfaces
 
@@ -20,24 +20,14 @@ _FAR = np.float32(1e6)
 
 
 def trim_outlines(surfaces: Surfaces, observation: Observation) -> Surfaces:
-    depth = _without_rim(_without_lines(surfaces.depth), surfaces.floor)
-    return replace(surfaces, depth=np.where(surfaces.floor, surfaces.depth, depth))
-
-
-def _without_lines(depth: DepthMap) -> DepthMap:
-    """Removes what is near, at most two pixels wide, and lies between a face and its background."""
-    body = cv2.morphologyEx(depth, cv2.MORPH_CLOSE, _square(1))
-    return np.where(cv2.dilate(body, _square(2)) > _JUMP * body, body, depth)
-
-
-def _without_rim(depth: DepthMap, floor: Mask) -> DepthMap:
     """Sets the pixels along each outline back to the nearest part of the face inside it."""
+    depth, floor = surfaces.depth, surfaces.floor
     outline = (cv2.dilate(depth, _square(1)) > _JUMP * cv2.erode(depth, _square(1))) & ~floor
     rim = cv2.dilate(outline.view(np.uint8), _square(_RIM_WIDTH)).view(bool)
     face = cv2.erode(np.where(rim | floor, _FAR, depth), _square(_RIM_WIDTH + 2))
     background = cv2.dilate(depth, _square(_RIM_WIDTH + 1))
     is_own_face = (face < _MOST_NEARER * depth) & (_JUMP * face < background)
-    return np.where(rim & is_own_face, np.maximum(face, depth), depth)
+    return replace(surfaces, depth=np.where(rim & is_own_face & ~floor, np.maximum(face, depth), depth))
 
 
 def _square(radius: int) -> Array:

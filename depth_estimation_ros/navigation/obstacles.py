@@ -19,7 +19,7 @@ from .scan import Scan, beams_of
 MAX_POINTS = 10_000
 _MIN_NEIGHBOURS = 3
 # Too far is the worse error, so an obstacle marks this many deviations nearer than its depth, up to a limit.
-_CAUTION, _MAX_CAUTION = 0.7, 0.14
+_CAUTION, _MAX_CAUTION = 0.8, 0.15
 # The range at which an object stands on the floor is surer the nearer it is. So caution takes a mark nearer
 # than that by only this share for each metre of it, and never to less than the second share.
 _FOOT_CAUTION_PER_METRE, _LEAST_SHARE_OF_FOOT_RANGE = 0.08, 0.83

@@ -4,6 +4,7 @@ from exact_scenes import box_picture, surfaces_of
 
 from depth_estimation_ros import Camera
 from depth_estimation_ros.correction.outlines import trim_outlines
+from depth_estimation_ros.observation import Observation
 
 CAMERA = Camera.from_fov(160, 120, 70)
 
@@ -14,7 +15,7 @@ def trimmed(depth):
 
 def test_a_rim_goes_back_to_its_face():
     depth = np.full((120, 160), 3.5, np.float32)
-    for inset, share in enumerate((0.45, 0.85, 0.92, 1)):
+    for inset, share in enumerate((0.76, 0.85, 0.92, 1)):
         depth[30 + inset : 80 - inset, 50 + inset : 110 - inset] = share
     assert np.array_equal(trimmed(depth), np.where(depth < 2, 1, 3.5))
 
@@ -33,3 +34,12 @@ def test_a_plain_box_marks_near_its_true_range(estimator, distance):
     frame = estimator.estimate(image, camera, mount)
     assert 0.8 <= frame.obstacles.marking[:, 2].min() / distance <= 1.1
     assert frame.depth[:240].min() > 0.8 * distance
+
+
+def test_the_network_draws_no_rim_that_is_too_tall_to_take_back(estimator):
+    rng = np.random.default_rng(0)
+    for distance in np.linspace(0.8, 1.7, 20):
+        depth = estimator.predict(Observation(*box_picture(distance, rng.uniform(30, 200, 3)))).output.depth
+        above_horizon = depth[:60]
+        face = np.median(above_horizon[above_horizon < 1.2 * distance])
+        assert above_horizon.min() > face / 1.35
