@@ -16,7 +16,7 @@ from depth_estimation_ros.correction.floor import FIRM_DESCENT
 from depth_estimation_ros.geometry.floor_plane import FloorPlane
 from depth_estimation_ros.recordings.datasets import Frame
 
-from .planes import floor_labels
+from .planes import floor_labels, plane_on_depth_grid
 
 _MOST_BOARDS = 3
 _LYING_SHARE = 0.3  # without these, any flat colour on the floor would pass for an obstacle
@@ -53,10 +53,8 @@ def with_boards(frame: Frame, rng: np.random.Generator) -> Frame:
     if frame.mount is None:
         return frame
     camera = frame.camera
-    coarse, fine = (
-        FloorPlane(camera.resized(*size), frame.mount)
-        for size in (frame.depth.shape[::-1], [_SAMPLES_ACROSS_A_PIXEL * side for side in camera.size])
-    )
+    coarse = plane_on_depth_grid(frame, frame.mount)
+    fine = FloorPlane(camera.resized(*(_SAMPLES_ACROSS_A_PIXEL * side for side in camera.size)), frame.mount)
     is_floor = (floor_labels(frame, frame.mount) == 1) & (coarse.descent > FIRM_DESCENT)
     if not is_floor.any():
         return frame

@@ -15,7 +15,7 @@ _TABLE_SHARE = 0.06
 _FOOT_ROWS = 3
 
 
-def _floor_plane(frame: Frame, mount: Mount) -> FloorPlane:
+def plane_on_depth_grid(frame: Frame, mount: Mount) -> FloorPlane:
     """The plane on the depth map's grid, which is coarser than the image's."""
     rows, columns = frame.depth.shape
     return FloorPlane(frame.camera.resized(columns, rows), mount)
@@ -23,7 +23,7 @@ def _floor_plane(frame: Frame, mount: Mount) -> FloorPlane:
 
 def floor_labels(frame: Frame, mount: Mount) -> Array:
     """1 on the plane, 0 off it, and -1 in between, where a sensor's noise leaves doubt."""
-    plane = _floor_plane(frame, mount)
+    plane = plane_on_depth_grid(frame, mount)
     gap = np.abs(plane.heights(frame.depth))
     tolerance = np.minimum(0.008 + 0.007 * frame.depth, 0.04 * mount.height)
     labels = np.where(gap < tolerance, 1, np.where(gap > 1.8 * tolerance, 0, -1))
@@ -41,7 +41,7 @@ def floor_labels(frame: Frame, mount: Mount) -> Array:
 
 def raised_plane(frame: Frame, mount: Mount) -> Mount | None:
     """The mount above a table or bed in view, if there is one. Its edges give real examples of drop-offs."""
-    below_camera = frame.depth * _floor_plane(frame, mount).descent
+    below_camera = frame.depth * plane_on_depth_grid(frame, mount).descent
     level = (np.abs(np.gradient(below_camera, axis=0)) < 0.3 * np.abs(np.gradient(frame.depth, axis=0))) & (
         below_camera > 0.2
     )
