@@ -47,12 +47,13 @@ def box_before_a_wall(width):
     return truth, Target(truth, torch.ones_like(truth), torch.ones_like(truth), -torch.ones_like(truth))
 
 
-@given(st.floats(0.02, 1.5), st.integers(1, 3), st.floats(-1, 0))
+@given(st.floats(0.02, 1.5), st.integers(1, 3), st.floats(-1, 1))
 def test_a_rim_costs_its_height_and_a_tall_one_far_more(height, width, scale):
     truth, target = box_before_a_wall(20)
     rim = torch.zeros_like(truth)
     rim[0, :, 10 : 10 + width] = height
-    assert torch.allclose(rim_costs(truth - rim + scale, target), rim + 100 * rim**2, atol=1e-3)
+    too_near = (rim - max(scale, 0)).relu()  # only what is nearer than the truth counts
+    assert torch.allclose(rim_costs(truth - rim + scale, target), too_near + 100 * too_near**2, atol=1e-5)
 
 
 @given(st.integers(1, 3))
