@@ -85,10 +85,11 @@ def rig_of(options: dict[str, Any], needs_lens: bool = True) -> "Rig":
     file, fov = options["camera_info"], options["fov"]
     if (file is not None) + (fov is not None) not in ((1,) if needs_lens else (0, 1)):
         raise click.UsageError("Metres need the lens: give either --camera-info YAML or --fov DEG.")
-    if options["mount_height"] is None and (options["mount_pitch"] or options["mount_roll"]):
+    mount_settings = MountSettings.picked_from(options)
+    if mount_settings.is_tilt_ignored:
         raise click.UsageError("--mount-pitch and --mount-roll need --mount-height.")
     if fov is not None:
         Camera.from_fov(640, 480, fov)  # so that a bad angle is refused once, and not for each picture
-    mount = Mount.from_settings(MountSettings.picked_from(options))
+    mount = Mount.from_settings(mount_settings)
     frames = {name: options[name] for name in ("floor_frame", "fixed_frame") if name in options}
     return Rig(file and load_calibration(file), fov, options["rectified"], mount, **frames)

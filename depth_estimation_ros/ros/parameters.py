@@ -28,6 +28,13 @@ class Configuration:
     node: NodeSettings
     rig: Rig
 
+    @property
+    def warning(self) -> str:
+        """Not a refusal, since a running node may be given its pitch first and its height next."""
+        if MountSettings.picked_from(self.values).is_tilt_ignored:
+            return "mount_pitch and mount_roll are ignored without mount_height. Set it, or unset them."
+        return ""
+
 
 class Parameters:
     """Use it on the executor's thread only."""

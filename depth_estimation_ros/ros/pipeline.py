@@ -157,8 +157,10 @@ class Pipeline:
             return Status.error(statistics.last_error, values)
         if not self._is_needed():
             return Status.ok("Idle: no output has a subscriber.", values)
-        problem = self._health.problem(self._parameters.current.node.stale_after)
-        warnings = " ".join(dict.fromkeys(filter(None, [problem, *self._report.warnings])))
+        configuration = self._parameters.current
+        problem = self._health.problem(configuration.node.stale_after)
+        doubts = [problem, configuration.warning, *self._report.warnings]
+        warnings = " ".join(dict.fromkeys(filter(None, doubts)))
         # Without a mount the node is only a depth camera, and depth/stop is always true.
         if problem and self._report.has_mount and self.must_stop:
             self._logger.warning(f"depth/stop is true. {problem}", throttle_duration_sec=2 * _LOG_PERIOD_S)

@@ -99,3 +99,7 @@ class MountSettings(Declarations):
     mount_roll: float | None = setting(
         None, "How far the camera's right side dips, in radians. Unset means upright.", bounds=(-3.15, 3.15)
     )
+
+    @property
+    def is_tilt_ignored(self) -> bool:
+        return self.mount_height is None and bool(self.mount_pitch or self.mount_roll)

@@ -165,8 +165,10 @@ def test_diagnostics_doubt_a_missing_or_wrong_mount(client, photo):
         client.send_live(photo)
 
     assert client.status("unanchored", send)["level"] == DiagnosticStatus.WARN
+    assert client.set(mount_pitch=photo.mount.pitch).successful
+    assert client.status("ignored without mount_height", send)["level"] == DiagnosticStatus.WARN
     # The robot stops if the picture suggests over 2.8 times the height.
-    assert client.set(mount_height=photo.mount.height / 3, mount_pitch=photo.mount.pitch).successful
-    client.status("disagrees with the mount", send)
+    assert client.set(mount_height=photo.mount.height / 3).successful
+    assert "ignored" not in client.status("disagrees with the mount", send)["message"]
     client.stop_turns(True, send, within=3)
     assert client.status("disagrees with the mount", send)["level"] == DiagnosticStatus.ERROR

@@ -88,4 +88,4 @@ def test_motion_needs_poses(one_frame_set, tmp_path):
 
 @pytest.mark.slow
 def test_motion_finds_the_scale_of_a_real_close_up(data):
-    assert evaluate(data / "box_closeup", "--motion")["abs_rel"] <= 0.2  # one picture gives 0.9
+    assert evaluate(data / "box_closeup", "--motion")["abs_rel"] <= 0.2  # one picture gives over 0.3
