@@ -6,6 +6,7 @@ python benchmarks/motion.py corners SET        true ranges at corners, as anchor
 python benchmarks/motion.py drives             the simulated robot
 python benchmarks/motion.py walker             someone who walks ahead of it
 python benchmarks/motion.py cost               a frame's time at 30 Hz
+python benchmarks/motion.py stages [WxH]       the same by stage, with every output
 python benchmarks/motion.py node               the frames that the node answers at 30 Hz
 """
 
@@ -16,6 +17,7 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import cv2
@@ -24,6 +26,7 @@ import numpy as np
 from depth_estimation_ros import Camera, DepthEstimator, InputError, Mount
 from depth_estimation_ros.geometry.projection import depth_points
 from depth_estimation_ros.geometry.rigid import Rigid
+from depth_estimation_ros.observation import Observation
 from depth_estimation_ros.recordings.datasets import Frame, list_frames
 from depth_estimation_ros.tools.evaluate.beam_metrics import OBSTACLE_REACH, OFF_FLOOR, heights
 from depth_estimation_ros.tools.evaluate.scoring import Protocol, score_result, summarise
@@ -264,6 +267,28 @@ def cost():
         print(f"{name}: mean {mean:.1f} ms, 95th percentile {slow:.1f} ms")
 
 
+def stages(size="640x480"):
+    """Mean time of each stage, with a mount, a pose and every output. The first round is to warm up."""
+    robot, frames = at_30_hz()
+    camera, seconds = robot.camera.resized(*map(int, size.split("x"))), defaultdict(list)
+
+    def timed(stage, work, *arguments):
+        started = time.perf_counter()
+        result = work(*arguments)
+        seconds[stage].append(time.perf_counter() - started)
+        return result
+
+    for frame in frames * 2:
+        image = cv2.resize(frame.image, camera.size)
+        observation = Observation(image, camera, robot.mount, stamp=frame.stamp, pose=frame.pose)
+        prediction = timed("picture and network", estimator.predict, observation)
+        result = timed("corrections and memory", estimator.correct, prediction)
+        timed("obstacles and scan", attrgetter("marking", "clearing", "scan"), result.obstacles)
+        timed("images and cloud", attrgetter("millimetres", "uncertainty", "preview", "cloud"), result)
+    for stage, times in seconds.items():
+        print(f"{stage}: {1000 * np.mean(times[len(frames) :]):.1f} ms")
+
+
 def node():
     """Over stock DDS, with depth, cloud, obstacles and scan subscribed. The robot drives to and fro."""
     from geometry_msgs.msg import PoseStamped
@@ -297,7 +322,7 @@ def node():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sequences, spoilt, corners, drives, walker, cost, node)}
+    parts = {part.__name__: part for part in (sequences, spoilt, corners, drives, walker, cost, stages, node)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     parts[sys.argv[1]](*sys.argv[2:])

@@ -103,13 +103,15 @@ class DepthFrame:
     @cached_property
     def depth(self) -> DepthMap:
         """Metres along the optical axis. NaN: unknown. +Inf: beyond `max_range`."""
-        return self._dense_depth(self._settings.filter_edges)
+        depth = self._unfiltered_depth.copy()
+        if self._settings.filter_edges:
+            depth[self._upsampler.mask(self._flying_pixels)] = np.nan
+        return depth
 
-    def _dense_depth(self, filter_edges: bool) -> DepthMap:
+    @cached_property
+    def _unfiltered_depth(self) -> DepthMap:
         depth = self._upsampler.depth(self.surfaces.depth, self.surfaces.floor)
         depth[depth > self.max_range] = np.inf
-        if filter_edges:
-            depth[self._upsampler.mask(self._flying_pixels)] = np.nan
         if (unknown := self.prediction.visibility.unknown) is not None:
             depth[unknown] = np.nan
         return depth
@@ -117,8 +119,10 @@ class DepthFrame:
     @cached_property
     def millimetres(self) -> Array:
         """uint16, with 0 for no value."""
-        scaled = self.depth * np.float32(1000) + np.float32(0.5)
-        return np.where(scaled < 65536, scaled, np.float32(0)).astype(np.uint16)
+        scaled = self.depth * np.float32(1000)
+        scaled += np.float32(0.5)
+        scaled[~(scaled < 65536)] = 0
+        return scaled.astype(np.uint16)
 
     @cached_property
     def uncertainty(self) -> Array | None:
@@ -135,7 +139,7 @@ class DepthFrame:
     @cached_property
     def preview(self) -> Pixels:
         """Depth in colour. Flying pixels stay in, since their gaps would look like scribbles."""
-        return colour_map(self._dense_depth(filter_edges=False))
+        return colour_map(self._unfiltered_depth)
 
     @cached_property
     def cloud(self) -> Array:
@@ -179,4 +183,6 @@ class DepthFrame:
 
 
 def _finite(depth: DepthMap) -> DepthMap:
-    return np.where(depth < np.inf, depth, np.float32(np.nan))
+    finite = depth.copy()  # a few times faster than np.where
+    finite[finite == np.inf] = np.nan
+    return finite

@@ -123,21 +123,26 @@ class _Field:
     def weigh(self, weights: Array) -> Array:
         """The weights for the next larger field, to which a cluster of ranges counts as about one."""
         self._weights = weights * self.gains
-        self._precision = self._around.sums(self._weights * self.gains) + np.float32(1 / self.prior)
-        return weights / (self.prior * self._precision[self._cells])
+        self._precision = self._around.sums(self._weights * self.gains)
+        self._precision += np.float32(1 / self.prior)
+        self._precision_at_ranges = self._precision[self._cells]
+        return weights / (self.prior * self._precision_at_ranges)
 
     def fit(self, errors: Array, variances: Array) -> tuple[Array, Array, Array]:
         """What is left of the errors; the same if each had no say in its own fit; and that fit's variance."""
-        cells, gains = self._cells, self.gains
-        sums = self._around.sums(self._weights * errors)
-        self.values = sums / self._precision
+        self._sums = self._around.sums(self._weights * errors)
+        sums, precision, gains = self._sums[self._cells], self._precision_at_ranges, self.gains
         own = self._weights * self._around.own
-        others = np.maximum(self._precision[cells] - own * gains, 1 / self.prior)
+        others = np.maximum(precision - own * gains, 1 / self.prior)
         return (
-            errors - gains * self.values[cells],
-            errors - gains * (sums[cells] - own * errors) / others,
+            errors - gains * (sums / precision),
+            errors - gains * (sums - own * errors) / others,
             variances / (others * self.prior) ** 2 + gains**2 / others,
         )
+
+    @property
+    def values(self) -> Array:
+        return self._sums / self._precision
 
     @property
     def doubt(self) -> Array:

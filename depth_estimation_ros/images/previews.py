@@ -53,11 +53,10 @@ def colour_map(depth: DepthMap, scale: ColourScale | None = None) -> Pixels:
     middle, spread = scale or ColourScale.of(depth)
     near, far = middle - _REACH * spread, middle + _REACH * spread
     gain = 254 / (far - near)
-    levels = np.log(depth.clip(math.exp(near), math.exp(far))) * np.float32(gain) + np.float32(
-        1 - gain * near
-    )
-    cv2.patchNaNs(levels, 0)
-    return cv2.applyColorMap(cv2.convertScaleAbs(levels), _PALETTE)
+    clipped = depth.clip(math.exp(near), math.exp(far))
+    cv2.patchNaNs(clipped, math.exp(near - 1 / gain))  # one level before the nearest, which is black
+    levels = cv2.convertScaleAbs(cv2.log(clipped), alpha=gain, beta=1 - gain * near)
+    return cv2.applyColorMap(levels, _PALETTE)
 
 
 def comparison(image: Pixels, depth: DepthMap, truth: DepthMap) -> Pixels:
