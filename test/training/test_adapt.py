@@ -37,7 +37,9 @@ def walk(data, path, supervision, scale=1.0):
 
 
 @pytest.mark.slow
-def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path):
+def test_a_scan_alone_teaches_a_world_of_another_size(data, tmp_path, monkeypatch):
+    # Export runs each of these through the whole network in float32, which is slow.
+    monkeypatch.setattr("depth_estimation_training.trainer._CALIBRATION_FRAMES", 12)
     out = tmp_path / "my run; 1"
     result = run("adapt", walk(data, tmp_path / "bag", "scan", 0.6), "--out", out, "--steps", 20)
     assert result.exit_code == 0, result.output
