@@ -124,7 +124,7 @@ def test_while_simulated_time_stands_still_frames_are_answered_and_silence_is_no
 def test_no_frame_sees_half_of_a_change_of_parameters(client, photo):
     topics = ("depth/camera_info", "depth/image", "depth/points")
     choices = {640: {"decimation": 1, "cloud_decimation": 4}, 320: {"decimation": 2, "cloud_decimation": 2}}
-    client.run(*topics, **choices[640])
+    client.run(*topics, quality="fast", **choices[640])
     client.answer(photo.image, photo.camera)
     failed = failed_frames(client)
     client.node.create_timer(0.02, lambda: client.send_frame(photo.image, photo.camera))

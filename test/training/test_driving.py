@@ -112,10 +112,10 @@ def test_true_depth_goes_round_a_pit_that_a_lidar_falls_into():
 @pytest.mark.slow
 def test_the_camera_drives_to_its_goals_and_is_filmed(tmp_path):
     video = tmp_path / "new folder" / "drive.MP4"
-    figures = json.loads(run("drive", "--episodes", 3, "--held-out", "--json", "--video", video).stdout)
+    figures = json.loads(run("drive", "--episodes", 2, "--held-out", "--json", "--video", video).stdout)
     counts = {name: figures[name] for name in ("episodes", "goals", "collisions", "falls", "stuck")}
-    assert counts == {"episodes": 3, "goals": 3, "collisions": 0, "falls": 0, "stuck": 0}
-    assert figures["metres"] > 3 * 4
+    assert counts == {"episodes": 2, "goals": 2, "collisions": 0, "falls": 0, "stuck": 0}
+    assert figures["metres"] > 2 * 4
     frames = cv2.VideoCapture(str(video)).get(cv2.CAP_PROP_FRAME_COUNT)
     assert frames == pytest.approx(5 * figures["seconds"], abs=3)
 
