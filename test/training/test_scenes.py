@@ -10,9 +10,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from depth_estimation_ros import Camera
-from depth_estimation_training.scenes import KINDS, render_dataset
+from depth_estimation_ros.settings import Settings
+from depth_estimation_training.scenes import KINDS, props, render_dataset
 from depth_estimation_training.scenes.catalogue import DEFAULT_ASSETS, Catalogue
 from depth_estimation_training.scenes.lights import Lamp, Lights
 from depth_estimation_training.scenes.mesh import block, join
@@ -138,6 +141,21 @@ def test_clutter_stands_close_by_on_the_mounts_plane(sets):
     for depth, height in depths_and_heights(sets["clutter"]):
         assert ((depth < 0.8) & (height > 0.003)).mean() > 0.25
         assert height[depth < 0.3].min(initial=0) > -0.1
+
+
+@given(st.integers(0, 10_000))
+def test_a_rug_is_floor_and_its_lookalike_is_an_obstacle(seed):
+    rng = np.random.default_rng(seed)
+    rug, lookalike = props.large_rug(rng), props.rug_lookalike(rng)
+    assert 0 < rug.bounds[1, 2] <= props.MAX_FLAT_THICKNESS
+    assert lookalike.bounds[1, 2] > Settings().obstacle_min_height
+
+
+@pytest.mark.slow
+@needs_renderer
+def test_rugs_fill_much_of_the_floor_in_view(sets):
+    heights_seen = np.concatenate([height.ravel() for _, height in depths_and_heights(sets["rug"])])
+    assert ((heights_seen > 0.001) & (heights_seen < 0.007)).mean() > 0.1
 
 
 @needs_renderer

@@ -12,7 +12,7 @@ from depth_estimation_ros.arrays import Array
 from ..scenes import props
 from ..scenes.catalogue import Catalogue
 from ..scenes.drops import build_pit
-from ..scenes.furnishing import MAX_FLAT_THICKNESS, Furnisher
+from ..scenes.furnishing import Furnisher
 from ..scenes.layout import Layout, Rect, Slab
 from ..scenes.mesh import block
 from ..scenes.rooms import build_partition, build_room
@@ -67,7 +67,7 @@ def _try_course(rng: Rng, catalogue: Catalogue, hazard: str) -> Course | None:
     if not all(_put(rng, layout, furnisher, *each) for each in ((hazard, main), (second, other))):
         return None
     if rng.random() < 0.5:
-        rug = block(rng.uniform(1, 2), rng.uniform(0.6, 1.2), 0, MAX_FLAT_THICKNESS, "rug")
+        rug = block(rng.uniform(1, 2), rng.uniform(0.6, 1.2), 0, props.MAX_FLAT_THICKNESS, "rug")
         layout.meshes.append(rug.moved(*other))
     ceiling = build_room(rng, layout, pick(rng, ("floor", "floor#lower")) if layout.terraces else "floor")
     furnisher.furnish(rng.uniform(0.15, 0.5))

@@ -21,7 +21,7 @@ from depth_estimation_ros.navigation.scan import Scan
 from depth_estimation_ros.settings import Settings
 from depth_estimation_ros.settings.node import NodeSettings
 
-from ..scenes.furnishing import MAX_FLAT_THICKNESS
+from ..scenes.props import MAX_FLAT_THICKNESS
 from ..scenes.vectors import column
 from .robot import Base, Pose, Robot
 from .world import World

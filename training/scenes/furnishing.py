@@ -8,9 +8,6 @@ from .layout import Layout, Rect, Slab, footprint
 from .mesh import Mesh, block, cylinder
 from .sampling import Rng, any_angle, log_uniform, pick
 
-# Anything thinner counts as floor when a floor mask is derived from depth.
-MAX_FLAT_THICKNESS = 0.006
-
 
 class Furnisher:
     def __init__(self, rng: Rng, catalogue: Catalogue, layout: Layout) -> None:
@@ -62,6 +59,17 @@ class Furnisher:
                     x, y = side.point((seat + 0.5) * side.length / seats, -rng.uniform(0.34, 0.55))
                     self._layout.place(chair, x, y, side.yaw + rng.normal(0, 0.25))
 
+    def lay_flat(self, mesh: Mesh) -> tuple[float, float] | None:
+        """Lays down something that other things may stand on. Returns its middle, if it fits."""
+        rng, layout = self._rng, self._layout
+        yaw = pick(rng, (0, math.pi / 2, any_angle(rng)))
+        for _ in range(4):
+            x, y = layout.bounds.random_point(rng)
+            if (level := layout.level_under(footprint(mesh, x, y, yaw))) is not None:
+                layout.meshes.append(mesh.moved(x, y, level, yaw))
+                return x, y
+        return None
+
     def _model(self, role: str) -> Mesh:
         models = self._catalogue.by_role[role]
         return pick(self._rng, models).mesh if models else props.carton(self._rng)
@@ -110,11 +118,11 @@ class Furnisher:
 
     def _lay_flat_things(self, area: float) -> None:
         """Rugs, mats, paper and tape."""
-        rng, layout = self._rng, self._layout
+        rng = self._rng
         count = int(rng.poisson(1 + area / 10))
         for index in range(count):
             # No two are equally thick, or they would flicker where they overlap.
-            top = MAX_FLAT_THICKNESS * (index + 1) / (count + 1)
+            top = props.MAX_FLAT_THICKNESS * (index + 1) / (count + 1)
             rug = props.random_finish(rng, "rug")
             options = (
                 block(rng.uniform(1.2, 2.6), rng.uniform(0.7, 1.8), 0, top, rug),
@@ -129,9 +137,4 @@ class Furnisher:
                 ),
                 block(0.21, 0.297, 0, top, props.random_finish(rng, "print")),
             )
-            mesh, yaw = pick(rng, options), pick(rng, (0, math.pi / 2, any_angle(rng)))
-            for _ in range(4):
-                x, y = layout.bounds.random_point(rng)
-                if (level := layout.level_under(footprint(mesh, x, y, yaw))) is not None:
-                    layout.meshes.append(mesh.moved(x, y, level, yaw))
-                    break
+            self.lay_flat(pick(rng, options))

@@ -28,6 +28,7 @@ _STYLES: dict[str, dict[str, float]] = {
     "panel": {"wood": 4, "scan": 2, "pale": 4, "muted": 2, "colour": 1},
     "top": {"wood": 5, "scan": 3, "pale": 4, "muted": 3, "colour": 1, "cloth": 2, "stone": 3, "planks": 1},
     "rug": {"carpet": 4, "cloth": 4, "photo": 2, "scan": 1},
+    "mat": {"muted": 3, "dark": 2, "pale": 1},
     "fabric": {"cloth": 3, "colour": 4, "carpet": 1},
     "frame": {"dark": 4, "muted": 3, "wood": 2},
     "plastic": {"colour": 7, "pale": 2, "dark": 1},
@@ -70,7 +71,7 @@ class Palette:
         if style == "light":
             return Material(rng.uniform(0.8, 1, 3), glow=log_uniform(rng, 1.5, 8))
         source = pick_weighted(rng, _STYLES[style])
-        is_matt = source in _MATT or style in ("wall", "ceiling", "rug", "fabric")
+        is_matt = source in _MATT or style in ("wall", "ceiling", "rug", "mat", "fabric")
         gloss = 0.0 if is_matt else rng.random()
         grain = rng.uniform(0.05, 0.2) if source in ("carpet", "cloth") else log_uniform(rng, 0.008, 0.06)
         if source in ("pale", "muted", "colour", "dark"):

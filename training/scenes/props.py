@@ -7,6 +7,9 @@ import numpy as np
 from .mesh import Mesh, block, box, circle, cylinder, join, lathe, skin
 from .sampling import Rng, log_uniform, pick, pick_weighted
 
+# Anything thinner counts as floor when a floor mask is derived from depth.
+MAX_FLAT_THICKNESS = 0.006
+
 
 def random_finish(rng: Rng, style: str) -> str:
     """One of ten finishes in this style, so that few objects share a material."""
@@ -35,6 +38,31 @@ def table(rng: Rng, width: float, depth: float, height: float) -> Mesh:
 def round_table(rng: Rng, diameter: float, height: float) -> Mesh:
     foot = lathe([(0.25, 0), (0.25, 0.015), (0.035, 0.04), (0.03, 0.1), (0.03, height - 0.03)], "frame")
     return join([cylinder(diameter / 2, height - 0.03, height, random_finish(rng, "top"), 48), foot])
+
+
+def _cover(rng: Rng) -> str:
+    return random_finish(rng, pick(rng, ("rug", "rug", "fabric", "mat")))
+
+
+def large_rug(rng: Rng) -> Mesh:
+    thickness = rng.uniform(0.2, 1) * MAX_FLAT_THICKNESS
+    if rng.random() < 0.15:
+        return cylinder(rng.uniform(0.4, 1.1), 0, thickness, _cover(rng), 40)
+    return block(rng.uniform(0.9, 2.8), rng.uniform(0.6, 1.8), 0, thickness, _cover(rng))
+
+
+def rug_lookalike(rng: Rng) -> Mesh:
+    """A wide, level obstacle with a rug's cover. Only its sides or its legs tell it from a rug."""
+    width, depth = rng.uniform(0.6, 1.8), rng.uniform(0.5, 1.1)
+    if rng.random() < 0.7:
+        return block(width, depth, 0, log_uniform(rng, 0.06, 0.45), _cover(rng))
+    height = rng.uniform(0.2, 0.5)
+    return join(
+        [
+            block(width, depth, height - 0.03, height, _cover(rng)),
+            *_legs(rng, width, depth, height - 0.03, 0.04),
+        ]
+    )
 
 
 def chair(rng: Rng) -> Mesh:
