@@ -11,6 +11,7 @@ from .networks import DepthNetwork
 from .networks.heads import Prediction
 
 _DEPTH_WEIGHT, _FEATURE_WEIGHT = 4.0, 4.0
+_TRUST_POWER = 4  # a teacher that is half sure of a rug already draws it raised
 
 
 class Teacher(nn.Module):
@@ -28,9 +29,19 @@ class Teacher(nn.Module):
         """How far the student's prediction lies from the teacher's."""
         with torch.no_grad():
             wanted = self._network.eval().predict(batch.image, batch.intrinsics, batch.plane)
-        loss = _DEPTH_WEIGHT * functional.l1_loss(found.log_depth, wanted.log_depth)
+        trust = _trust(wanted, batch.floor)
+        loss = _DEPTH_WEIGHT * (trust * (found.log_depth - wanted.log_depth).abs()).mean()
         for own, taught in zip(found.encoded, wanted.encoded, strict=False):
             if own.shape == taught.shape:
-                error = functional.mse_loss(own.float(), taught.float()) / taught.float().var()
-                loss = loss + _FEATURE_WEIGHT * error / len(found.encoded)
+                errors = (own.float() - taught.float()).square().mean(1) / taught.float().var()
+                weights = functional.interpolate(trust[:, None], errors.shape[1:], mode="area")[:, 0]
+                loss = loss + _FEATURE_WEIGHT * (weights * errors).mean() / len(found.encoded)
         return loss
+
+
+def _trust(taught: Prediction, floor: Tensor) -> Tensor:
+    """From 1 down to 0 where the teacher mistakes what is floor, so that the student can learn better."""
+    if taught.floor_logit is None:
+        return torch.ones_like(floor)
+    doubt = (taught.floor_logit.float().sigmoid() - floor).abs()
+    return torch.where(floor < 0, 1.0, (1 - doubt) ** _TRUST_POWER)

@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 from tiny_recipes import TINY, narrow
 
 from depth_estimation_ros import InputError
+from depth_estimation_training.data.batches import Batch
+from depth_estimation_training.networks import DepthNetwork
 from depth_estimation_training.networks.dinov2 import neuron_counts
 from depth_estimation_training.recipes import Recipe
 from depth_estimation_training.runs.pruning import choose_neurons
 from depth_estimation_training.runs.starting_weights import stored_network
+from depth_estimation_training.teacher import Teacher
 from depth_estimation_training.trainer import Trainer
 
 RECIPE = Recipe.from_mapping(TINY).changed(["steps=15", "batch=2"])
@@ -88,6 +91,19 @@ def test_a_student_learns_from_its_teacher_alone(trained, one_frame_set, photo, 
     losses = [progress.loss for progress in trainer.run()]
     assert losses[-1] < 0.5 * losses[0]
     assert gap(trainer.network, teacher, photo) < 0.1
+
+
+@pytest.mark.parametrize(("label", "pull"), [(0, 1), (-1, 1), (1, 0)])
+def test_a_teacher_that_takes_the_floor_for_an_obstacle_is_not_followed(label, pull):
+    network = DepthNetwork(RECIPE.architecture).eval()
+    with torch.no_grad():
+        network.head.floor.bias.fill_(-30)
+    image = torch.randint(256, (1, 48, 64, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    inputs = (image, torch.tensor([[60.0, 60, 32, 24]]), torch.tensor([[0.0, 1, 0, 0.5]]))
+    teacher, own = Teacher(network, network), network.predict(*inputs)
+    found = own._replace(log_depth=own.log_depth + 0.25, encoded=[maps + maps.std() for maps in own.encoded])
+    batch = Batch(*inputs, own.log_depth.exp(), None, torch.full_like(own.log_depth, label))
+    assert float(teacher(batch, found)) == pytest.approx(5 * pull, abs=0.01)
 
 
 @pytest.mark.slow
