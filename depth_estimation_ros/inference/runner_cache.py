@@ -14,6 +14,9 @@ from .model_file import ModelFile
 
 Size = tuple[int, int]
 
+# One return to an earlier size is a camera that was switched back. More are pictures of mixed shapes.
+_RETURNS_WHEN_MIXED, _MOST_MIXED_SIZES = 2, 4
+
 
 class NotReadyError(InputError):
     """The back end that the user named is still being prepared."""
@@ -32,7 +35,8 @@ class RunnerCache:
     """Call it with an input size, as (width, height), to get a runner for that size.
 
     It keeps the runners for one size and for its transpose, because a camera that rolls alternates between
-    the two. Any other size drops both. A call waits for a GPU runner, unless `never_wait` has been called.
+    the two. Any other size drops both, until earlier sizes keep coming back: it then keeps the latest few.
+    A call waits for a GPU runner, unless `never_wait` has been called.
     """
 
     def __init__(self, model: ModelFile, settings: Settings) -> None:
@@ -43,6 +47,8 @@ class RunnerCache:
         self._cpu_backends = [name for name in backends if name not in GPU_BACKENDS]
         self._entries: dict[Size, _Entry] = {}
         self._latest = _Entry()
+        self._seen: set[Size] = set()
+        self._returns = 0
         # Only one job runs at a time, so that a camera that keeps changing size cannot pile up builds.
         self._gpu_job: tuple[Size, Future[Runner]] | None = None
         self._waits = True
@@ -78,13 +84,21 @@ class RunnerCache:
 
     def _select(self, size: Size) -> _Entry:
         if size not in self._entries:
-            if size[::-1] not in self._entries:
-                self._entries = {}  # frees the old weights before the new ones are loaded
+            self._make_room_for(size)
             uses_gpu = bool(self._gpu_backends)
             status = f"Preparing {self._first_choice}." if uses_gpu else ""
             self._entries[size] = _Entry(awaits_gpu=uses_gpu, gpu_status=status)
         self._latest = self._entries[size]
         return self._latest
+
+    def _make_room_for(self, size: Size) -> None:
+        """Frees old weights before the new ones are loaded."""
+        self._returns += size in self._seen
+        self._seen.add(size)
+        if self._returns >= _RETURNS_WHEN_MIXED:
+            self._entries = dict(list(self._entries.items())[1 - _MOST_MIXED_SIZES :])
+        elif size[::-1] not in self._entries:
+            self._entries = {}
 
     def _request(self, size: Size) -> Request:
         return Request(self._model, size, self._settings, partial(self._report_status, size))

@@ -92,6 +92,22 @@ def test_another_size_frees_both_before_it_is_loaded(backends, make_cache, name)
     assert backends.alive_at_load == [0, 1, 0, 0]
 
 
+@pytest.mark.parametrize("name", [CPU, GPU])
+def test_pictures_of_mixed_shapes_soon_stop_reloading(backends, make_cache, name):
+    runners = make_cache(name)
+    for size in (WIDE, OTHER) * 10:
+        assert runners(size).description == FakeRunner(name, size).description
+    assert [size for _, size in backends.loads] == [WIDE, OTHER] * 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_at_most_four_runners_are_kept_however_many_shapes_come(backends, make_cache, seed):
+    runners = make_cache(CPU)
+    for width in 16 * np.random.default_rng(seed).integers(10, 18, 60):
+        assert runners((width, 240)).description == f"{CPU} {width}x240"
+    assert max(backends.alive_at_load) == 3
+
+
 def test_an_engine_that_is_finished_after_the_camera_has_rolled_is_kept(backends, make_cache):
     runners = make_cache(GPU, CPU, waits=False)
     assert [runners(size).description for size in (WIDE, TALL)] == [f"{CPU} 320x240", f"{CPU} 240x320"]
