@@ -11,7 +11,7 @@ from .networks import DepthNetwork
 from .networks.heads import Prediction
 
 _DEPTH_WEIGHT, _FEATURE_WEIGHT = 4.0, 4.0
-_TRUST_POWER = 4  # a teacher that is half sure of a rug already draws it raised
+_TRUST_POWER = 4  # so that a teacher that is only half sure counts for little
 
 
 class Teacher(nn.Module):
