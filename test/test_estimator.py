@@ -130,6 +130,17 @@ def test_a_wrong_mount_is_doubted(photo, estimator, change, wrong):
     assert estimator.check_mount(frame).disagrees == wrong
 
 
+@pytest.mark.parametrize("quality", ["fast", "accurate"])
+def test_the_mount_is_checked_at_every_quality(photo, quality):
+    estimator = DepthEstimator(quality=quality)
+    right, wrong = (
+        estimator.check_mount(estimator.estimate(photo.image, photo.camera, mount))
+        for mount in (photo.mount, replace(photo.mount, pitch=0.6))
+    )
+    assert wrong.disagrees
+    assert not right.disagrees
+
+
 def test_bad_arguments_say_what_to_do(photo, estimator):
     with pytest.raises(InputError, match="uint8"):
         estimator.estimate(photo.image / 255, photo.camera)

@@ -63,7 +63,7 @@ class MountCheck:
 
 
 def check_mount(color: Pixels, unaided: DepthMap, surfaces: Surfaces) -> MountCheck | None:
-    """None if the picture cannot tell. `unaided` is its depth without the mount, and `surfaces` with it."""
+    """None if the picture cannot tell. `unaided` is its depth without the mount, at any size."""
     assert surfaces.plane
     mount = surfaces.plane.mount
     normals, share_each = _flat_normals(unaided, surfaces.camera)
@@ -84,7 +84,7 @@ def check_mount(color: Pixels, unaided: DepthMap, surfaces: Surfaces) -> MountCh
     searched = searched[searched @ mount.down > math.cos(_MOST_TILT)]
     supports = support(searched)
     tilt = math.acos(min(1.0, float(searched[supports.argmax()] @ mount.down)))
-    height_ratio = float(np.median(unaided / surfaces.depth))
+    height_ratio = float(np.median(cv2.resize(unaided, surfaces.camera.size) / surfaces.depth))
     return MountCheck(tilt, height_ratio, float(supports[: len(allowed)].max()), float(supports.max()))
 
 
