@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -32,6 +32,14 @@ from .sequence_state import SequenceState
 from .settings import Settings
 
 _CHECKED_QUALITY = "balanced"  # the check's limits hold for this one
+
+Predict = Callable[[Observation], Prediction]
+
+
+class Finish(Protocol):
+    """The rest of the road, for a frame whose network has run."""
+
+    def __call__(self, remember: bool = True) -> DepthFrame: ...
 
 
 class DepthEstimator:
@@ -71,10 +79,7 @@ class DepthEstimator:
         return self.estimate_next(Observation(image, camera, mount, anchors, stamp, pose))
 
     def estimate_next(
-        self,
-        observation: Observation,
-        remember: bool = True,
-        predict: Callable[[Observation], Prediction] | None = None,
+        self, observation: Observation, remember: bool = True, predict: Predict | None = None
     ) -> DepthFrame:
         """The whole road, for the next frame of a sequence. `predict` may stand in for our own.
 
@@ -86,8 +91,30 @@ class DepthEstimator:
             observation = self.state.mount_refiner.refined(observation)
         return self.correct((predict or self.predict)(observation), remember)
 
+    def begin(self, observation: Observation, predict: Predict | None = None) -> Finish:
+        """Runs the network ahead of the sequence, on any thread, while earlier frames are still corrected.
+
+        Call the results in order. Each gives what `estimate_next` would have given, or raises what it would.
+        """
+        run_network = predict or self.predict
+        early: Prediction | InputError
+        try:
+            refiner = self.state.mount_refiner
+            early = run_network(refiner.corrected(observation) if self.settings.refine_mount else observation)
+        except InputError as error:
+            early = error
+
+        def reuse(refined: Observation) -> Prediction:
+            if isinstance(early, InputError):
+                raise early
+            if refined.mount != early.observation.mount:  # the frames in between have corrected it
+                return run_network(refined)
+            return replace(early, observation=refined)
+
+        return partial(self.estimate_next, observation, predict=reuse)
+
     def predict(self, observation: Observation) -> Prediction:
-        """The steps that need no earlier frame, so that a recording's frames can take them in parallel."""
+        """The steps that need no earlier frame."""
         settings = self.settings
         rectifier = self._rectifier_for(observation.camera, settings.decimation)
         color = rectifier(observation.image)

@@ -64,11 +64,15 @@ class MountRefiner:
 
     def refined(self, observation: Observation) -> Observation:
         """With the corrected mount. Call it for each frame, before the network is told the mount."""
-        given, pose = observation.mount, observation.pose
-        if given is None or self._given is None or not _is_same(given, self._given):
-            self._start(given)
+        if not _is_same(observation.mount, self._given):
+            self._start(observation.mount)
         self._since = min(self._since, observation.stamp or 0.0)
-        if given is None or not self._correction.any():
+        return self.corrected(observation)
+
+    def corrected(self, observation: Observation) -> Observation:
+        """With the correction as it stands. This changes nothing here, so any thread may call it."""
+        given, pose = observation.mount, observation.pose
+        if given is None or not self._correction.any() or not _is_same(given, self._given):
             return observation
         pitch, roll = np.add(self._correction, (given.pitch, given.roll))
         mount = Mount(given.height, pitch, math.remainder(roll, math.tau))
@@ -99,7 +103,9 @@ class MountRefiner:
                 self._correction[axis] += math.copysign(_STEP, gap) * (abs(gap) > 0.75 * _STEP)
 
 
-def _is_same(first: Mount, second: Mount) -> bool:
+def _is_same(first: Mount | None, second: Mount | None) -> bool:
+    if first is None or second is None:
+        return False
     is_as_high = abs(first.height - second.height) < _SAME_HEIGHT
     return is_as_high and bool(first.down @ second.down > math.cos(_SAME_TILT))
 

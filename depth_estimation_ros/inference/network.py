@@ -1,5 +1,6 @@
 """Runs a model file on a pinhole image."""
 
+import threading
 import time
 from dataclasses import dataclass
 from functools import lru_cache
@@ -33,6 +34,7 @@ class Network:
         self.model = model
         self.runner = RunnerCache(model, settings)
         self._framing = lru_cache(maxsize=4)(model.metadata.framing)
+        self._in_use = threading.Lock()  # a runner has one set of buffers
 
     @property
     def description(self) -> str:
@@ -44,10 +46,12 @@ class Network:
         """The network is shown the picture after `turns` quarter turns, and its maps are turned back."""
         framing = self._framing(turned_camera(camera, turns), quality)
         image, mount = turned_picture(image, turns), mount and turned_mount(mount, turns)
-        runner, inputs = self.runner(framing.input_size), self.model.feed(image, framing, mount)
-        started = time.perf_counter()
-        outputs = runner(inputs)
-        seconds = time.perf_counter() - started
+        inputs = self.model.feed(image, framing, mount)
+        with self._in_use:
+            runner = self.runner(framing.input_size)
+            started = time.perf_counter()
+            outputs = runner(inputs)
+            seconds = time.perf_counter() - started
         maps = {
             name: turned_picture(framing.without_padding(output[0]), -turns)
             for name, output in outputs.items()

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
 from ..depth_frame import DepthFrame
 from ..errors import BlindFrameError, explain
-from ..estimator import DepthEstimator
+from ..estimator import DepthEstimator, Finish
 from ..inference.runner_cache import NotReadyError
 from ..messages.builders import seconds
-from ..messages.observing import Locator, MountLostError, observe
+from ..messages.observing import Locator, MountLostError, Placement, Rig, observe
 from ..messages.topics import OUTPUTS, build_transforms
 from ..navigation.health import Health, Sighting
 from ..navigation.scan import beams_of
@@ -31,6 +31,13 @@ from .worker import NewestOnlyWorker
 
 _LOG_PERIOD_S = 5.0
 _SILENCE_S = 2.0
+
+
+class _Begun(NamedTuple):
+    finish: Callable[[], DepthFrame]
+    stamp: float
+    arrival: float
+    started: float
 
 
 class Pipeline:
@@ -55,7 +62,9 @@ class Pipeline:
         self._report = FrameReport(estimator.network.model, transforms.installed)
         self._last_stamp = 0.0
         self._health = Health(lambda: self._clock.now().nanoseconds * 1e-9, time.monotonic)
-        self._worker = NewestOnlyWorker(self._work)
+        # The network takes the next frame while this one is corrected and published.
+        self._predicting = NewestOnlyWorker(self._predict, "network")
+        self._publishing = NewestOnlyWorker(self._publish, "outputs")
         self._locator = Locator(transforms)
         self._anchors = AnchorInput(node)
         self._poses = PoseInput(node)
@@ -68,7 +77,8 @@ class Pipeline:
         ]
         self.follow_publishers()
 
-    def _process(self, message: Any, configuration: Configuration) -> DepthFrame:
+    def _begin(self, message: Any, configuration: Configuration) -> Callable[[], DepthFrame]:
+        """Runs the network, and returns the rest of the frame's work."""
         header, rig, estimator = message.header, configuration.rig, self._estimator
         info = self._camera.latest_info
         placement = self._locator.place(
@@ -77,17 +87,21 @@ class Pipeline:
         observation = observe(message, placement, partial(self._camera.camera, stamp=header.stamp, rig=rig))
         if info is None and self._camera.latest_info:
             # The image waited for the first calibration, which may also say where the camera is.
-            return self._process(message, configuration)
+            return self._begin(message, configuration)
         estimator.settings = configuration.estimator
-        frame = estimator.estimate_next(observation, remember=self._needs_obstacles())
+        return partial(self._finish, estimator.begin(observation), placement, rig)
+
+    def _finish(self, finish: Finish, placement: Placement, rig: Rig) -> DepthFrame:
+        frame = finish(remember=self._needs_obstacles())
         messages = self._outputs.build(frame, placement)
         self._transforms.broadcast(build_transforms(MESSAGES, frame, placement))
         self._outputs.publish(messages)
         plane, pose = frame.surfaces.plane, placement.pose
         blind_range = beams_of(plane).blind_zone if plane and pose is None else 0.0
-        sighting = Sighting(frame.color, seconds(header.stamp), pose, partial(_why_blind, frame), blind_range)
+        stamp = seconds(placement.header.stamp)
+        sighting = Sighting(frame.color, stamp, pose, partial(_why_blind, frame), blind_range)
         self._health.record(sighting, self._clock.ros_time_is_active)
-        self._report.note(frame, placement, rig, estimator.state.mount_refiner.measured)
+        self._report.note(frame, placement, rig, self._estimator.state.mount_refiner.measured)
         return frame
 
     def _on_image(self, message: Any) -> None:
@@ -99,7 +113,7 @@ class Pipeline:
         self._last_stamp = stamp
         configuration = self._parameters.current
         if self._is_needed() and self._rate_limit.admits(arrival, configuration.node.max_rate):
-            self._statistics.dropped += self._worker.offer((message, configuration, arrival))
+            self._statistics.offered(self._predicting.offer((message, configuration, arrival)))
 
     def _is_needed(self) -> bool:
         return bool(self._outputs.wanted()) or self._is_watched()
@@ -107,23 +121,34 @@ class Pipeline:
     def _needs_obstacles(self) -> bool:
         return self._is_watched() or any(OUTPUTS[topic].needs_mount for topic in self._outputs.wanted())
 
-    def _work(self, item: tuple[Any, Configuration, float]) -> None:
+    def _predict(self, item: tuple[Any, Configuration, float]) -> None:
         message, configuration, arrival = item
         started = time.monotonic()
         try:
-            frame = self._process(message, configuration)
+            finish = self._begin(message, configuration)
+        except Exception as error:  # handed on, so that frames are reported in their order
+            finish = partial(_raise, error)
+        begun = _Begun(finish, seconds(message.header.stamp), arrival, started)
+        if configuration.estimator.threads:  # whoever limits the threads has other work for the cores
+            self._publish(begun)
+        else:
+            self._statistics.offered(self._publishing.offer(begun))
+
+    def _publish(self, begun: _Begun) -> None:
+        try:
+            frame = begun.finish()
         except NotReadyError as error:  # already logged, and no fault
             self._statistics.failure(str(error))
         except Exception as error:  # no frame may end the node
             if isinstance(error, MountLostError):
                 self._report.values["mount"] = "lost"
             if isinstance(error, BlindFrameError):
-                self._health.record_picture(seconds(message.header.stamp))
+                self._health.record_picture(begun.stamp)
             reason = explain(error)
             self._statistics.failure(reason)
             self._logger.error(f"Frame skipped. {reason}", throttle_duration_sec=_LOG_PERIOD_S)
         else:
-            self._statistics.succeeded(arrival, started, frame.network_seconds)
+            self._statistics.succeeded(begun.arrival, begun.started, frame.network_seconds)
 
     @property
     def image_topic(self) -> str:
@@ -170,7 +195,12 @@ class Pipeline:
     def stop(self) -> None:
         for subscription in self._subscriptions:
             subscription.destroy()
-        self._worker.stop()
+        self._predicting.stop()
+        self._publishing.stop()
+
+
+def _raise(error: Exception) -> DepthFrame:
+    raise error
 
 
 def _why_blind(frame: DepthFrame) -> str:

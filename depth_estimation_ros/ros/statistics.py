@@ -1,4 +1,4 @@
-"""Counts and timings of frames, written by the worker and read by the executor."""
+"""Counts and timings of frames, written by the workers and read by the executor."""
 
 import statistics
 import time
@@ -27,6 +27,9 @@ class FrameStatistics:
         self.received += 1
         self._last_arrival = time.monotonic()
         return self._last_arrival
+
+    def offered(self, has_displaced_another: bool) -> None:
+        self.dropped += has_displaced_another
 
     def succeeded(self, arrival: float, started: float, network_seconds: float) -> None:
         now = time.monotonic()

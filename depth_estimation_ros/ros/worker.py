@@ -8,12 +8,12 @@ Item = TypeVar("Item")
 
 
 class NewestOnlyWorker(Generic[Item]):
-    def __init__(self, work: Callable[[Item], None]) -> None:
+    def __init__(self, work: Callable[[Item], None], name: str) -> None:
         self._work = work
         self._waiting: Item | None = None
         self._stopped = False
         self._changed = threading.Condition()
-        self._thread = threading.Thread(target=self._run, name="depth", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
     def offer(self, item: Item) -> bool:

@@ -5,13 +5,12 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from typing import TypeVar
 
 import cv2
 
 from ..depth_frame import DepthFrame, Prediction
-from ..estimator import DepthEstimator
+from ..estimator import DepthEstimator, Finish
 from ..inference.backends import GPU_BACKENDS, thread_count, usable_backends
 from ..inference.model_file import ModelFile
 from ..observation import Observation
@@ -39,23 +38,11 @@ class EstimatorPool:
             self._idle.put(estimator)
         self._workers = thread_count(settings) + (count == 1)
         # A sequence is predicted on any estimator, and then corrected by this one alone, in order.
-        self.in_order = estimators[0]
+        self._in_order = estimators[0]
 
-    def predict(self, observation: Observation) -> Prediction:
-        """From any thread."""
-        with self._borrowed() as estimator:
-            return estimator.predict(observation)
-
-    def correct(self, prediction: Prediction) -> DepthFrame:
-        """The next frame of a sequence. It is predicted again if driving has since corrected its mount."""
-
-        def predict(observation: Observation) -> Prediction:
-            is_as_predicted = observation.mount == prediction.observation.mount
-            return (
-                replace(prediction, observation=observation) if is_as_predicted else self.predict(observation)
-            )
-
-        return self.in_order.estimate_next(prediction.observation, predict=predict)
+    def begin(self, observation: Observation) -> Finish:
+        """A frame of a sequence, from any thread. Call the results in order."""
+        return self._in_order.begin(observation, self._predict)
 
     def estimate_alone(self, observation: Observation) -> DepthFrame:
         """From any thread. Do not mix this with a sequence, since it resets the estimator that it takes."""
@@ -72,6 +59,10 @@ class EstimatorPool:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+
+    def _predict(self, observation: Observation) -> Prediction:
+        with self._borrowed() as estimator:
+            return estimator.predict(observation)
 
     @contextlib.contextmanager
     def _borrowed(self) -> Iterator[DepthEstimator]:

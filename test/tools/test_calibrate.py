@@ -1,6 +1,7 @@
 """`calibrate`, and the mount's correction in a replay, on a bag of the simulated robot."""
 
 import importlib.util
+import itertools
 import json
 import math
 import os
@@ -94,10 +95,16 @@ def test_a_bag_that_cannot_tell_says_what_to_record(observations, tmp_path, fram
     assert message in result.output
 
 
-def test_a_replay_corrects_the_mount_as_the_robot_did(observations):
+def test_a_replay_corrects_the_mount_as_the_robot_did(observations, monkeypatch):
     live, pool = DepthEstimator(threads=1), EstimatorPool(Settings(threads=1), 1)
-    for observation in observations[16:]:
-        frame, replayed = live.estimate_next(observation), pool.correct(pool.predict(observation))
+    predictions, predict = [], pool._predict
+    monkeypatch.setattr(pool, "_predict", lambda observation: predictions.append(1) or predict(observation))
+    # Each frame's network runs before the frame ahead of it is corrected, as in a busy node.
+    begun = map(pool.begin, observations[16:])
+    for observation, (finish, _) in zip(observations[16:], itertools.pairwise(begun), strict=False):
+        frame, replayed = live.estimate_next(observation), finish()
     assert frame.mount.pitch == pytest.approx(0.15, abs=math.radians(0.5))
     assert replayed.mount == frame.mount
     assert np.array_equal(replayed.obstacles.marking, frame.obstacles.marking)
+    # Only the steps of the correction, a quarter of a degree each, cost a second run.
+    assert len(predictions) < len(observations[16:]) + 16

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from ...arrays import Array, DepthMap, Mask, Points
-from ...depth_frame import DepthFrame, Prediction
+from ...depth_frame import DepthFrame
 from ...errors import BlindFrameError, InputError
-from ...estimator import DepthEstimator
+from ...estimator import DepthEstimator, Finish
 from ...geometry.mount import Mount
 from ...navigation.scan import Scan
 from ...observation import Observation
@@ -81,19 +81,17 @@ def _score_in_order(
 ) -> Iterator[Score | None]:
     """Every frame is played, as on the robot, whether or not it can be scored."""
 
-    def predict(index: int, stored: StoredFrame) -> tuple[str, Frame, Prediction | None]:
+    def begin(index: int, stored: StoredFrame) -> tuple[str, Frame, Finish]:
         truth = stored.load()
-        try:
-            return stored.name, truth, pool.predict(_observation(truth, protocol, seed=index))
-        except BlindFrameError:
-            return stored.name, truth, None
+        return stored.name, truth, pool.begin(_observation(truth, protocol, seed=index))
 
     has_poses = False
-    for name, truth, prediction in pool.run(partial(predict, *entry) for entry in enumerate(frames)):
+    for name, truth, finish in pool.run(partial(begin, *entry) for entry in enumerate(frames)):
         has_poses |= truth.pose is not None
-        frame = pool.correct(prediction) if prediction else None
-        if not frame:  # the sequence goes on through a blind frame, as it does in the node
-            pool.in_order.state.advance(truth.observation())
+        try:
+            frame = finish()
+        except BlindFrameError:
+            frame = None
         if truth.mount or not protocol.mounted:
             score = score_result(truth, frame, pool.settings, protocol)
             yield score and replace(score, name=name)

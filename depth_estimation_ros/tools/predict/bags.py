@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...depth_frame import DepthFrame, Prediction
-from ...errors import BlindFrameError, InputError, suggestion
+from ...depth_frame import DepthFrame
+from ...errors import InputError, suggestion
+from ...estimator import Finish
 from ...messages.observing import Placement
 from ...messages.topics import build_messages, build_transforms, offered_topics
-from ...observation import Observation
 from ...recordings.bags.storage import Record
 from ...recordings.bags.synchronizer import SyncedImage, Synchronizer
 from ...recordings.bags.writing import MESSAGES, new_bag
@@ -19,12 +19,7 @@ from ..estimator_pool import EstimatorPool
 class _Predicted(NamedTuple):
     recorded_at: int
     placement: Placement
-    prediction: Prediction
-
-
-class _Skipped(NamedTuple):
-    reason: str
-    blind: Observation | None = None  # set if the picture showed nothing
+    finish: Finish
 
 
 def predict_bag(
@@ -45,28 +40,31 @@ def predict_bag(
     for unknown in set(topics) - set(offered):
         raise InputError(f"There is no output '{unknown}'. {suggestion(unknown, offered)}")
 
-    def predict(synced: SyncedImage, placement: Placement) -> _Predicted | _Skipped:
+    def predict(synced: SyncedImage, placement: Placement) -> _Predicted | str:
         try:
-            observation = synchronizer.observe(synced, placement)
-            return _Predicted(synced.image.time, placement, pool.predict(observation))
+            return _Predicted(
+                synced.image.time, placement, pool.begin(synchronizer.observe(synced, placement))
+            )
         except InputError as error:
-            return _Skipped(str(error), observation if isinstance(error, BlindFrameError) else None)
+            return str(error)
 
-    def prediction_job(synced: SyncedImage) -> Callable[[], _Predicted | _Skipped]:
+    def prediction_job(synced: SyncedImage) -> Callable[[], _Predicted | str]:
         try:
             return partial(predict, synced, synchronizer.place(synced))
         except InputError as error:
-            return partial(_Skipped, str(error))
+            return partial(str, error)
 
-    def output_job(predicted: _Predicted | _Skipped) -> Callable[[], list[Record] | str]:
-        if isinstance(predicted, _Skipped):
-            if predicted.blind:  # as in the node, it keeps the sequence going
-                pool.in_order.state.advance(predicted.blind)
-            return partial(str, predicted.reason)
+    def output_job(predicted: _Predicted | str) -> Callable[[], list[Record] | str]:
+        if isinstance(predicted, str):
+            return partial(str, predicted)
+        try:
+            frame = predicted.finish()
+        except InputError as error:
+            return partial(str, error)
         if problem := predicted.placement.anchor_problem:
             # The text begins with its topic. Its figures vary from frame to frame, so show one per topic.
             synchronizer.bag.warn(problem, key=problem.partition(" ")[0])
-        return partial(_records, topics, predicted, pool.correct(predicted.prediction))
+        return partial(_records, topics, predicted, frame)
 
     with new_bag(out, storage) as bag:
         done, problem = 0, "It has none."
