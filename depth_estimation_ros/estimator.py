@@ -132,6 +132,8 @@ class DepthEstimator:
         surfaces = apply_corrections(corrections, _surfaces_of(prediction), observation, settings)
         if settings.refine_mount:
             state.mount_refiner.learn(surfaces, state.odometer.metres)
+        if settings.use_motion:
+            surfaces = self._with_remembered_floor(prediction, surfaces)
         frame = DepthFrame(prediction, surfaces, self._mount_verdict(prediction, surfaces), settings)
         return frame.with_memory(state.memory, state.odometer.metres) if remember else frame
 
@@ -158,7 +160,16 @@ class DepthEstimator:
         if not prediction.settings.use_motion:
             return surfaces
         masked = prediction.visibility.unknown_at(surfaces.camera.size)
-        return self.state.motion(surfaces, observation, prediction.color, prediction.camera, masked)
+        return self.state.motion(
+            surfaces, observation, prediction.color, prediction.camera, masked, prediction.settings
+        )
+
+    def _with_remembered_floor(self, prediction: Prediction, surfaces: Surfaces) -> Surfaces:
+        memory, observation, color = self.state.floor_memory, prediction.observation, prediction.color
+        memory.learn(surfaces, observation, color, self.state.odometer.metres)
+        recalled = memory.recall(surfaces, observation, color, prediction.settings)
+        # In the dark, or in a blur, everything is plain and has the floor's colour.
+        return surfaces if recalled is surfaces or prediction.legibility.problem else recalled
 
     def _mount_verdict(self, prediction: Prediction, surfaces: Surfaces) -> MountVerdict:
         mount, stamp = prediction.observation.mount, prediction.observation.stamp

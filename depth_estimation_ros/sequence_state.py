@@ -2,6 +2,7 @@
 
 from .correction.anchors import AnchorCorrection
 from .correction.floor_finder import FloorFinder
+from .correction.floor_memory import FloorMemory
 from .correction.motion.correction import MotionCorrection
 from .correction.mount_refinement import MountRefiner
 from .geometry.camera import Camera
@@ -51,4 +52,5 @@ class SequenceState:
     def _forget_places(self) -> None:
         """All that was put somewhere by a pose."""
         self.memory = ObstacleMemory()
+        self.floor_memory = FloorMemory()
         self.motion = MotionCorrection()

@@ -9,8 +9,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..arrays import Array
 from ..observation import Observation
+from .masks import grown, square
 from .surfaces import Surfaces
 
 _JUMP = 1.3  # the ratio of depths that makes an outline
@@ -22,13 +22,9 @@ _FAR = np.float32(1e6)
 def trim_outlines(surfaces: Surfaces, observation: Observation) -> Surfaces:
     """Sets the pixels along each outline back to the nearest part of the face inside it."""
     depth, floor = surfaces.depth, surfaces.floor
-    outline = (cv2.dilate(depth, _square(1)) > _JUMP * cv2.erode(depth, _square(1))) & ~floor
-    rim = cv2.dilate(outline.view(np.uint8), _square(_RIM_WIDTH)).view(bool)
-    face = cv2.erode(np.where(rim | floor, _FAR, depth), _square(_RIM_WIDTH + 2))
-    background = cv2.dilate(depth, _square(_RIM_WIDTH + 1))
+    outline = (cv2.dilate(depth, square(1)) > _JUMP * cv2.erode(depth, square(1))) & ~floor
+    rim = grown(outline, _RIM_WIDTH)
+    face = cv2.erode(np.where(rim | floor, _FAR, depth), square(_RIM_WIDTH + 2))
+    background = cv2.dilate(depth, square(_RIM_WIDTH + 1))
     is_own_face = (face < _MOST_NEARER * depth) & (_JUMP * face < background)
     return replace(surfaces, depth=np.where(rim & is_own_face & ~floor, np.maximum(face, depth), depth))
-
-
-def _square(radius: int) -> Array:
-    return np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)

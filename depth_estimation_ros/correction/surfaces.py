@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, DepthMap, Mask
+from ..arrays import Array, DepthMap, Mask, Points
 from ..geometry.camera import Camera
 from ..geometry.floor_plane import FloorPlane
 from ..observation import Observation
@@ -27,6 +27,7 @@ class MotionFit:
     scale: float = 1.0  # how much farther the points are than the network said
     odometry_error: float | None = None  # as a share of a step's length; None until a step has been seen
     two_views: TwoViews | None = None  # if this frame was compared with an earlier one
+    raised_points: Points | None = None  # measured above the floor, where the network sees no sure obstacle
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,11 +55,25 @@ def seen_from(pose, person_x=None, contrast=70, shiny=False):
                 u, v = np.where(drawn, np.abs(height) + part, u), np.where(drawn, across, v)
         return depth, parts, u, v
 
-    u, v = cast(CAMERA)[2:]
+    return Seen(_grey(*cast(CAMERA)[2:], contrast), *cast(COARSE)[:2], pose)
+
+
+def before_a_step(pose, height, edge=1.5):
+    """The floor goes on at another height. The network sees none of that, and answers one flat floor."""
+    flat = seen_from(pose)
+    (x, y, z), (forward, left, up) = pose[:3, 3].tolist(), (CAMERA.along(axis) for axis in pose[:3, :3])
+    near, beyond = ((z - level) / np.maximum(-up, 1e-4) for level in (0, height))
+    depth = np.where(x + near * forward < edge, near, np.maximum(beyond, (edge - x) / forward))
+    grey = _grey(x + depth * (forward + up) + z, y + depth * left)
+    is_floor = cv2.resize(np.uint8(flat.parts == FLOOR), CAMERA.size, interpolation=cv2.INTER_NEAREST)
+    return flat._replace(image=np.where(is_floor[..., None], grey, flat.image))
+
+
+def _grey(u, v, contrast=70):
     grey = 128 + contrast * cv2.remap(
         _TEXTURE, 90 * u, 90 * v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
     )
-    return Seen(np.dstack([grey.clip(0, 255).astype(np.uint8)] * 3), *cast(COARSE)[:2], pose)
+    return np.dstack([grey.clip(0, 255).astype(np.uint8)] * 3)
 
 
 @functools.cache

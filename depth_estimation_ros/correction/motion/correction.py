@@ -8,16 +8,18 @@ import numpy as np
 from ...arrays import Mask, Pixels
 from ...geometry.camera import Camera
 from ...observation import Observation
+from ...settings import Settings
 from ..stereo.two_views import TwoViews
 from ..stereo.view import View
 from ..surfaces import MotionFit, Surfaces
 from .applying import apply_landmarks
 from .history import History
 from .landmarks import Keyframe, Landmarks, merged, partners
+from .levels import LevelCheck
 from .measuring import Measurement, measure
 from .scale import SLIPPING, Estimate, ScaleFilter
 
-_PERIOD_S = 0.095  # between measurements; by the stamps, so that a replay measures the same frames
+PERIOD_S = 0.095  # between measurements; by the stamps, so that a replay measures the same frames
 _HOLD_S = 1.0  # how long points are still used while odometry is refused
 _MIN_POINTS = 20
 # The deviation of the network's log scale: with a mount, and for a model that does not tell its own.
@@ -36,14 +38,20 @@ class MotionCorrection:
 
     def _start(self, camera: Camera | None) -> None:
         self._camera = camera
-        self._history, self._filter = History(), ScaleFilter()
+        self._history, self._filter, self._check_levels = History(), ScaleFilter(), LevelCheck()
         self._keyframe: Keyframe | None = None
         self._scale = 0.0  # log(measured depth / the network's), as last seen
         self._problem = STILL
         self._tried_at, self._refused_since = -math.inf, math.inf
 
     def __call__(
-        self, surfaces: Surfaces, observation: Observation, color: Pixels, camera: Camera, masked: Mask
+        self,
+        surfaces: Surfaces,
+        observation: Observation,
+        color: Pixels,
+        camera: Camera,
+        masked: Mask,
+        settings: Settings,
     ) -> Surfaces:
         """`color` is the picture of the pinhole `camera`. `masked` has the size of the surfaces."""
         if observation.pose is None or observation.stamp is None:
@@ -52,7 +60,7 @@ class MotionCorrection:
             self._start(camera)
         view, pair = View.of(color, camera, observation.pose, observation.stamp), None
         landmarks = self._keyframe.carried_to(view, surfaces) if self._keyframe else None
-        if view.stamp - self._tried_at >= _PERIOD_S:
+        if view.stamp - self._tried_at >= PERIOD_S:
             self._tried_at = view.stamp
             if measurement := self._measure(view, surfaces, ~masked, is_locked=landmarks is not None):
                 pair, landmarks = measurement.pair, self._adopt(measurement, view, surfaces, landmarks)
@@ -61,6 +69,9 @@ class MotionCorrection:
         if landmarks and landmarks.points >= _MIN_POINTS and is_trusted:
             surfaces, self._scale = apply_landmarks(surfaces, view, landmarks, self._filter)
             fit = replace(fit, points=landmarks.points, scale=math.exp(self._scale))
+            if self._filter.is_proven:
+                surfaces, raised_points = self._check_levels(surfaces, view, landmarks, settings)
+                fit = replace(fit, raised_points=raised_points)
         elif not fit.problem:  # the points have been lost since they were measured
             fit = replace(fit, problem=BARE)
         return replace(surfaces, motion_fit=fit)

@@ -50,14 +50,19 @@ class Landmarks(NamedTuple):
     def is_measured(self) -> Mask:
         return np.isfinite(self.variances)
 
+    def places(self, surfaces: Surfaces, view: View) -> tuple[Array, Array]:
+        """Each one's row and column in the surfaces, kept off their border."""
+        width, height = surfaces.camera.size
+        columns = ((self.pixels[:, 0] + 0.5) * (width / view.camera.width)).astype(int).clip(1, width - 2)
+        rows = ((self.pixels[:, 1] + 0.5) * (height / view.camera.height)).astype(int).clip(1, height - 2)
+        return rows, columns
+
     def on(self, surfaces: Surfaces, view: View) -> tuple[Array, Array, Array]:
         """Each one's row and column in the surfaces, and log(its depth / the depth there).
 
         A point on an outline belongs to the nearer side.
         """
-        width, height = surfaces.camera.size
-        columns = ((self.pixels[:, 0] + 0.5) * (width / view.camera.width)).astype(int).clip(1, width - 2)
-        rows = ((self.pixels[:, 1] + 0.5) * (height / view.camera.height)).astype(int).clip(1, height - 2)
+        (rows, columns), width = self.places(surfaces, view), surfaces.camera.width
         around = (rows * width + columns)[:, None] + (_NEIGHBOURS[0] * width + _NEIGHBOURS[1])
         depths = surfaces.depth.ravel()[around]
         candidates = np.where(surfaces.floor.ravel()[around], np.float32(np.inf), depths)
