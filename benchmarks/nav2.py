@@ -32,6 +32,7 @@ from depth_estimation_training.scenes.rooms import build_partition, build_room
 
 AHEAD, BACK, SPIN = Command(0.2), Command(-0.1), Command(0, 0.8)
 X, Y = 2.5, 3.5  # where the thing in the way begins. The robot faces it along y.
+LEAST_PACE = 0.5  # the node also judges by the wall's clock whether the camera is alive
 NEVER_MOVED = "never moved"
 GOALS = "navigate_to_pose/_action/status"
 catalogue = Catalogue(None, False)
@@ -222,7 +223,12 @@ def main(words):
             if trial.__name__ in chosen or not chosen:
                 for seed in range(int(chosen.get(trial.__name__) or count)):
                     print(f"{trial.__name__} {seed}: {trial(robot, seed)}", flush=True)
-        print(f"Time ran at {(robot.time - clock_began) / (time.monotonic() - began):.2f} of the wall's.")
+        pace = (robot.time - clock_began) / (time.monotonic() - began)
+        print(f"Time ran at {pace:.2f} of the wall's.")
+        if pace < LEAST_PACE:
+            sys.exit(
+                "That is too slow: the camera counted as dead between frames. Free the CPU, and run again."
+            )
 
 
 if __name__ == "__main__":

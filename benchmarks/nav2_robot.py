@@ -71,6 +71,9 @@ class SimulatedRobot(Client):
         self.run(60, lambda: _READY in self.log or self.process.poll() is not None)
         if _READY not in self.log:
             raise RuntimeError(f"Nav2 did not start.\n{self.log}")
+        # The depth node may start later than Nav2.
+        if not self.run(60, lambda: self.received["depth/stop"]):
+            raise RuntimeError(f"The depth node did not start.\n{self.log}")
         self.run(1.2)
 
     @property

@@ -64,6 +64,9 @@ local_costmap:
       robot_base_frame: base_footprint
       update_frequency: 5.0
       publish_frequency: 2.0
+      # A costmap holds each scan until TF has its frame 0.05 s later, which for depth/clearing_scan comes with
+      # the next picture. After this many seconds it drops the scan, so Nav2's 0.3 would fail below 3.3 Hz.
+      transform_tolerance: 0.6
       rolling_window: true
       width: 4
       height: 4
@@ -85,6 +88,7 @@ global_costmap:
       robot_base_frame: base_footprint
       update_frequency: 2.0
       publish_frequency: 1.0
+      transform_tolerance: 0.6
       # So that the planner takes no gap that the controller or the collision monitor would refuse.
       footprint_padding: 0.06
       # Without a map it follows the robot, and a goal must lie inside it.
