@@ -17,7 +17,7 @@ from depth_estimation_ros import DepthEstimator, InputError, Mount
 from depth_estimation_ros.geometry.projection import depth_points
 from depth_estimation_ros.observation import Observation
 from depth_estimation_ros.recordings.datasets import list_frames
-from depth_estimation_training.driving.approaches import KINDS, Approach
+from depth_estimation_training.driving.approaches import KINDS, Approach, free_way
 from depth_estimation_training.driving.sensors import height_limit
 from depth_estimation_training.scenes.catalogue import DEFAULT_ASSETS, Catalogue
 from depth_estimation_training.scenes.palette import Palette
@@ -40,13 +40,6 @@ def recorded(approach):
                 estimator.predict(Observation(picture, robot.camera, robot.mount, None, base.time, pose)),
                 gap,
             )
-
-
-def free_way(scan, radius):
-    """How far the scan lets a robot of this radius go straight on."""
-    is_mark = np.isfinite(scan.ranges)
-    ahead, left = (scan.ranges[is_mark] * axis(scan.angles[is_mark]) for axis in (np.cos, np.sin))
-    return ahead[(np.abs(left) < radius) & (ahead > 0)].min(initial=np.inf)
 
 
 def rendered(kinds, count):

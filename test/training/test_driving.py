@@ -12,10 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import run
 
+from depth_estimation_ros import DepthEstimator
+from depth_estimation_training.driving.approaches import Approach, free_way
 from depth_estimation_training.driving.course import HAZARDS, Course, build_course, free_floor
 from depth_estimation_training.driving.episode import Episode
 from depth_estimation_training.driving.robot import Base, Command, Pose, Robot
-from depth_estimation_training.driving.sensors import TrueDepthSensor, lidar
+from depth_estimation_training.driving.sensors import CameraSensor, TrueDepthSensor, lidar
 from depth_estimation_training.driving.walker import Walker, figure
 from depth_estimation_training.driving.world import World
 from depth_estimation_training.scenes.catalogue import Catalogue
@@ -132,3 +134,22 @@ def test_bad_options_are_explained(arguments, message):
     result = run("drive", "--episodes", 1, *arguments)
     assert result.exit_code
     assert message in result.output
+
+
+def free_ways(kind, number):
+    approach = Approach(PROPS, PALETTE, kind, 0, number)
+    sensor = CameraSensor(DepthEstimator(threads=1), approach.robot)
+    return [
+        free_way(sensor(approach.world, approach.base).scan, approach.robot.radius) for _ in approach.run()
+    ]
+
+
+@pytest.mark.slow
+def test_the_camera_finds_a_step_that_single_pictures_take_for_floor():
+    assert 0.15 < free_ways("step", 6)[-1] < 0.35  # the edge is 0.29 m away
+
+
+@pytest.mark.slow
+def test_the_camera_crosses_a_rug_that_single_pictures_take_for_an_obstacle():
+    # Single pictures block the way in each of the last ten frames. A lone frame's mark is not remembered.
+    assert sum(way < 0.6 for way in free_ways("rug", 16)) <= 2

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from depth_estimation_ros.navigation.scan import Scan
+
 from ..scenes import props
 from ..scenes.catalogue import Catalogue
 from ..scenes.drops import build_drop
@@ -48,6 +50,13 @@ class Approach:
             yield None
             heading = _AHEAD + self._weave * math.sin(self._phase + base.time)
             base.drive(Command(TOP_SPEED, _TURN_GAIN * (heading - base.pose.yaw)), 1 / FRAME_RATE)
+
+
+def free_way(scan: Scan, radius: float) -> float:
+    """How far the scan lets a robot of this radius go straight on."""
+    is_mark = np.isfinite(scan.ranges)
+    ahead, left = (scan.ranges[is_mark] * axis(scan.angles[is_mark]) for axis in (np.cos, np.sin))
+    return float(ahead[(np.abs(left) < radius) & (ahead > 0)].min(initial=np.inf))
 
 
 def _layout(rng: Rng, kind: str) -> tuple[Layout, tuple[float, float]]:
