@@ -122,6 +122,7 @@ def _near_true_obstacles(surfaces: Surfaces, observation: Observation, settings:
     camera, mount = surfaces.camera, surfaces.plane.mount
     sources = (surfaces.motion_fit and surfaces.motion_fit.raised_points, observation.anchors)
     points: Points = np.concatenate([np.zeros((0, 3)), *(each for each in sources if each is not None)])
+    points = points[np.isfinite(points).all(1)]
     is_raised = mount.height - points @ mount.down >= settings.obstacle_min_height
     counts = np.zeros_like(surfaces.depth)
     np.add.at(counts, points_in_view(points[is_raised], camera, 0)[:2], 1)
