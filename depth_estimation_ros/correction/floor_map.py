@@ -50,8 +50,9 @@ class FloorMap:
             _SIZE,
             flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
         )
-        colours, support, is_seen = self._cells[..., :3], self._cells[..., 3], seen[..., 3] > 0
-        new, old = seen[is_seen], self._cells[is_seen]
+        cells: Array = self._cells
+        colours, support, is_seen = cells[..., :3], cells[..., 3], seen[..., 3] > 0
+        new, old = seen[is_seen], cells[is_seen]
         again = old[:, 3] > 0
         if again.sum() >= _LEAST_CELLS_FOR_EXPOSURE:  # follow the camera's exposure and white balance
             colours *= np.median((new[again, :3] + _BLACK_LEVEL) / (old[again, :3] + _BLACK_LEVEL), axis=0)
