@@ -100,8 +100,8 @@ def test_a_replay_corrects_the_mount_as_the_robot_did(observations, monkeypatch)
     predictions, predict = [], pool._predict
     monkeypatch.setattr(pool, "_predict", lambda observation: predictions.append(1) or predict(observation))
     # Each frame's network runs before the frame ahead of it is corrected, as in a busy node.
-    begun = map(pool.begin, observations[16:])
-    for observation, (finish, _) in zip(observations[16:], itertools.pairwise(begun), strict=False):
+    begun = itertools.chain(map(pool.begin, observations[16:]), [None])
+    for observation, (finish, _) in zip(observations[16:], itertools.pairwise(begun), strict=True):
         frame, replayed = live.estimate_next(observation), finish()
     assert frame.mount.pitch == pytest.approx(0.15, abs=math.radians(0.5))
     assert replayed.mount == frame.mount
