@@ -18,7 +18,8 @@ from ..geometry.projection import points_in_view
 from ..images.resizing import shrink
 from ..observation import Observation
 from ..settings import Settings
-from .floor_map import FloorMap, in_reach
+from .floor_grid import in_reach
+from .floor_map import FloorMap
 from .masks import grown, square, wide_parts
 from .motion.correction import PERIOD_S
 from .surfaces import Surfaces

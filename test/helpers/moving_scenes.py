@@ -55,7 +55,7 @@ def seen_from(pose, person_x=None, contrast=70, shiny=False):
                 u, v = np.where(drawn, np.abs(height) + part, u), np.where(drawn, across, v)
         return depth, parts, u, v
 
-    return Seen(_grey(*cast(CAMERA)[2:], contrast), *cast(COARSE)[:2], pose)
+    return Seen(floor_texture(*cast(CAMERA)[2:], contrast), *cast(COARSE)[:2], pose)
 
 
 def before_a_step(pose, height, edge=1.5):
@@ -64,12 +64,12 @@ def before_a_step(pose, height, edge=1.5):
     (x, y, z), (forward, left, up) = pose[:3, 3].tolist(), (CAMERA.along(axis) for axis in pose[:3, :3])
     near, beyond = ((z - level) / np.maximum(-up, 1e-4) for level in (0, height))
     depth = np.where(x + near * forward < edge, near, np.maximum(beyond, (edge - x) / forward))
-    grey = _grey(x + depth * (forward + up) + z, y + depth * left)
+    grey = floor_texture(x + depth * (forward + up) + z, y + depth * left)
     is_floor = cv2.resize(np.uint8(flat.parts == FLOOR), CAMERA.size, interpolation=cv2.INTER_NEAREST)
     return flat._replace(image=np.where(is_floor[..., None], grey, flat.image))
 
 
-def _grey(u, v, contrast=70):
+def floor_texture(u, v, contrast=70):
     grey = 128 + contrast * cv2.remap(
         _TEXTURE, 90 * u, 90 * v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
     )
@@ -105,3 +105,13 @@ def play(sequence, factors=(1, 1, 1, 1), poses=None, mounted=False, spread=0.25,
 def ratio(frame, seen, part):
     """Of the frame's depth to the truth, on one part."""
     return float(np.median((frame.surfaces.depth / seen.depth)[seen.parts == part]))
+
+
+def range_ahead(frame):
+    scan = frame.obstacles.scan
+    return np.nanmin(scan.ranges[np.abs(scan.angles) < 0.1])
+
+
+def stays_floor(frames, sequence):
+    pairs = zip(frames, sequence, strict=True)
+    return all(frame.surfaces.floor[80:][seen.parts[80:] == FLOOR].all() for frame, seen in pairs)

@@ -13,10 +13,11 @@ from ..stereo.two_views import TwoViews
 from ..stereo.view import View
 from ..surfaces import MotionFit, Surfaces
 from .applying import apply_landmarks
+from .drop_offs import DropOffCheck
 from .history import History
 from .landmarks import Keyframe, Landmarks, merged, partners
-from .levels import LevelCheck
 from .measuring import Measurement, measure
+from .rises import RiseCheck
 from .scale import SLIPPING, Estimate, ScaleFilter
 
 PERIOD_S = 0.095  # between measurements; by the stamps, so that a replay measures the same frames
@@ -38,7 +39,8 @@ class MotionCorrection:
 
     def _start(self, camera: Camera | None) -> None:
         self._camera = camera
-        self._history, self._filter, self._check_levels = History(), ScaleFilter(), LevelCheck()
+        self._history, self._filter = History(), ScaleFilter()
+        self._check_rises, self._drop_offs = RiseCheck(), DropOffCheck()
         self._keyframe: Keyframe | None = None
         self._scale = 0.0  # log(measured depth / the network's), as last seen
         self._problem = STILL
@@ -64,17 +66,19 @@ class MotionCorrection:
             self._tried_at = view.stamp
             if measurement := self._measure(view, surfaces, ~masked, is_locked=landmarks is not None):
                 pair, landmarks = measurement.pair, self._adopt(measurement, view, surfaces, landmarks)
+                earlier, step = measurement.earlier, pair.step_in_metres
+                self._drop_offs.learn(surfaces, ~masked, view, earlier, step, settings)
         fit = MotionFit(0, self._problem, 1.0, self._filter.odometry_error, pair)
         is_trusted = view.stamp - self._refused_since < (_HOLD_S if self._filter.is_proven else 0)
         if landmarks and landmarks.points >= _MIN_POINTS and is_trusted:
             surfaces, self._scale = apply_landmarks(surfaces, view, landmarks, self._filter)
             fit = replace(fit, points=landmarks.points, scale=math.exp(self._scale))
             if self._filter.is_proven:
-                surfaces, raised_points = self._check_levels(surfaces, view, landmarks, settings)
+                surfaces, raised_points = self._check_rises(surfaces, view, landmarks, settings)
                 fit = replace(fit, raised_points=raised_points)
         elif not fit.problem:  # the points have been lost since they were measured
             fit = replace(fit, problem=BARE)
-        return replace(surfaces, motion_fit=fit)
+        return replace(self._drop_offs.apply(surfaces, view, settings), motion_fit=fit)
 
     def _measure(self, view: View, surfaces: Surfaces, usable: Mask, is_locked: bool) -> Measurement | None:
         guess = replace(surfaces, depth=surfaces.depth * np.float32(math.exp(self._scale)))
@@ -89,7 +93,7 @@ class MotionCorrection:
         self, measurement: Measurement, view: View, surfaces: Surfaces, carried: Landmarks | None
     ) -> Landmarks | None:
         """Makes this view the keyframe if the measurement's scale is known. Returns the view's landmarks."""
-        pair, corners, edges = measurement
+        _, pair, corners, edges = measurement
         if edges.points < _MIN_POINTS:
             if pair.metres_per_unit > 2:  # the pictures have hardly moved
                 self._problem = SLIPPING

@@ -21,6 +21,7 @@ _LEAST_PARALLAX_SHARE = 0.4
 class Measurement(NamedTuple):
     """Depths are in the units of the pair's refined step."""
 
+    earlier: View
     pair: TwoViews
     corners: Landmarks
     edges: Landmarks
@@ -56,6 +57,7 @@ def measure(
     sound = np.flatnonzero(_LEAST_PARALLAX_SHARE * pair.depth < expected)
     sound = sound[:: len(sound) // _CARRYING_CORNERS + 1]
     return Measurement(
+        earlier,
         pair,
         Landmarks(pair.now, pair.depth, 0 * expected, 0 * expected).where(sound),
         landmarks.where(is_telling),

@@ -51,6 +51,11 @@ class TwoViews:
         return float(np.linalg.norm(self.odometry.translation) / np.linalg.norm(self.refined.translation))
 
     @property
+    def step_in_metres(self) -> Rigid:
+        """The pictures' step, with odometry's length."""
+        return Rigid(self.refined.rotation, self.refined.translation * self.metres_per_unit)
+
+    @property
     def length_variance(self) -> float:
         """How unsure the refined step's length is, as a share of it, since a turn can pass for a shift."""
         shift = self.refined.translation

@@ -1,12 +1,11 @@
-"""Finds what the network takes for floor, but motion measures above or below it.
+"""Finds what the network takes for floor, but motion measures above it.
 
-A step with the floor's own covering, a box with the rug's pattern and a lower floor all look like floor in
-one picture. Their parallax does not.
+A step with the floor's own covering and a box with the rug's pattern both look like floor in one picture.
+Their parallax does not.
 """
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,25 +28,12 @@ _SURELY_NO_FLOOR, _OUTLINE = 0.05, 2
 _BANDS, _NEAREST_POINTS = 3, 15
 # In pixels: how far a point speaks for its surface, and how far that may move until the next frame.
 _POINT_RADIUS, _DRIFT = 2, 7
-
-
-class _Evidence(NamedTuple):
-    """What it takes to overrule the network, within a bell of `radius` pixels."""
-
-    radius: float
-    points: int
-    share: float  # of all the points there
-    scatter: float  # the deviation of their log depths around one level
-    margin: int  # pixels. A high share is only reached this far inside a surface
-
-
+# It takes this many points to overrule the network, and this share of all, within a bell of this many pixels.
 # A few neighbouring points can all be matched with the wrong stripe of a pattern.
-_ABOVE = _Evidence(radius=4, points=7, share=0.55, scatter=math.inf, margin=0)
-# What a floor mirrors measures below it too. But that is upright, and a lower floor is level.
-_BELOW = _Evidence(radius=7, points=30, share=0.8, scatter=0.06, margin=9)
+_LEAST_POINTS, _LEAST_SHARE, _BELL = 7, 0.55, 4
 
 
-class LevelCheck:
+class RiseCheck:
     def __init__(self) -> None:
         self._found_before: Mask | None = None
 
@@ -78,24 +64,20 @@ class LevelCheck:
         over_front = rises - _rises_in_front(
             rises, descents, columns * _BANDS // surfaces.camera.width, may_be_floor
         )
-        is_above, is_below = (
-            np.minimum(sign * rises, sign * over_front) > np.maximum(noise, metres / landmarks.depths)
-            for sign, metres in ((1, settings.obstacle_min_height), (-1, settings.cliff_depth))
-        )
+        least_rises = np.maximum(noise, settings.obstacle_min_height / landmarks.depths)
+        is_above = np.minimum(rises, over_front) > least_rises
 
-        log_ratios = np.log(np.maximum(descents / needed, 1e-3))
-        depth, found = surfaces.depth, np.zeros_like(may_change)
-        for is_off, evidence in ((is_above, _ABOVE), (is_below, _BELOW)):
-            if is_off.sum() > evidence.points:
-                is_shown, ratios = _level(rows, columns, log_ratios, is_off, evidence, found.shape)
-                level = plane.depth * ratios
-                is_shown &= may_change & (surfaces.floor | (evidence is _ABOVE))
-                depth = np.where(is_shown & (surfaces.floor | (level < depth)), level, depth)
-                found |= is_shown
-        self._found_before = grown(found, _DRIFT) if found.any() else None
-        if self._found_before is not None:
-            floor, probability = surfaces.floor & ~found, probability * ~found
-            surfaces = replace(surfaces, depth=depth, floor=floor, floor_probability=probability)
+        self._found_before = None
+        if is_above.sum() > _LEAST_POINTS:
+            log_ratios = np.log(np.maximum(descents / needed, 1e-3))
+            found, ratios = _raised_parts(rows, columns, log_ratios, is_above, may_change.shape)
+            found &= may_change
+            if found.any():
+                self._found_before = grown(found, _DRIFT)
+                level, depth = plane.depth * ratios, surfaces.depth
+                depth = np.where(found & (surfaces.floor | (level < depth)), level, depth)
+                floor, probability = surfaces.floor & ~found, probability * ~found
+                surfaces = replace(surfaces, depth=depth, floor=floor, floor_probability=probability)
         return surfaces, rays[is_above] * landmarks.depths[is_above, None]
 
 
@@ -108,17 +90,15 @@ def _rises_in_front(rises: Array, descents: Array, bands: Array, may_be_floor: M
     return usual[bands]
 
 
-def _level(
-    rows: Array, columns: Array, log_ratios: Array, is_off: Mask, evidence: _Evidence, shape: tuple[int, ...]
+def _raised_parts(
+    rows: Array, columns: Array, log_ratios: Array, is_above: Mask, shape: tuple[int, ...]
 ) -> tuple[Mask, Array]:
-    """Where the points that are off the floor are evidence enough, and their depth over the floor's there."""
-    weights = is_off.astype(np.float32)
-    sums = np.zeros((*shape, 4), np.float32)
-    terms = [np.ones_like(weights), weights, weights * log_ratios, weights * log_ratios**2]
+    """Where the points above the floor are evidence enough, and their depth over the floor's there."""
+    weights = is_above.astype(np.float32)
+    sums = np.zeros((*shape, 3), np.float32)
+    terms = [np.ones_like(weights), weights, weights * log_ratios]
     np.add.at(sums, (rows, columns), np.column_stack(terms).astype(np.float32))
-    blurred = cv2.GaussianBlur(sums, (0, 0), evidence.radius) * np.float32(math.tau * evidence.radius**2)
-    every, off, total, squares = cv2.split(blurred)
-    mean, mean_square = (each / np.maximum(off, np.float32(1e-6)) for each in (total, squares))
-    is_shown = (off > evidence.points) & (off > evidence.share * every)
-    is_shown &= mean_square - mean * mean < evidence.scatter**2
-    return grown(is_shown, evidence.margin) & grown(sums[..., 1] > 0, _POINT_RADIUS), np.exp(mean)
+    every, above, total = cv2.split(cv2.GaussianBlur(sums, (0, 0), _BELL) * np.float32(math.tau * _BELL**2))
+    is_shown = (above > _LEAST_POINTS) & (above > _LEAST_SHARE * every)
+    ratios = np.exp(total / np.maximum(above, np.float32(1e-6)))
+    return is_shown & grown(sums[..., 1] > 0, _POINT_RADIUS), ratios

@@ -1,10 +1,9 @@
-"""Hazards that the network takes for floor, and that only motion can find."""
+"""Obstacles that the network takes for floor, and that only motion can find."""
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from moving_scenes import FLOOR, MOUNT, before_a_step, drive, play, pose_at, seen_from
+from moving_scenes import MOUNT, before_a_step, drive, play, pose_at, range_ahead, seen_from, stays_floor
 
 from depth_estimation_ros import Mount
 
@@ -15,18 +14,8 @@ def approach(height, frames=14):
     return [before_a_step(pose_at(0.04 * index), height, EDGE) for index in range(frames)]
 
 
-def range_ahead(frame):
-    scan = frame.obstacles.scan
-    return np.nanmin(scan.ranges[np.abs(scan.angles) < 0.1])
-
-
-def stays_floor(frames, sequence):
-    pairs = zip(frames, sequence, strict=True)
-    return all(frame.surfaces.floor[80:][seen.parts[80:] == FLOOR].all() for frame, seen in pairs)
-
-
-@pytest.mark.parametrize("height", [0.08, 0.2, -0.17])
-def test_a_floor_at_another_height_marks_at_its_edge(height):
+@pytest.mark.parametrize("height", [0.08, 0.2])
+def test_a_higher_floor_marks_at_its_edge(height):
     sequence = approach(height)
     frame, alone = (play(sequence, mounted=True, spread=0.05, use_motion=on)[-1] for on in (True, False))
     assert range_ahead(alone) > 2.5
@@ -43,11 +32,6 @@ def test_a_step_still_marks_once_its_edge_is_below_the_picture():
 def test_what_the_robot_can_roll_over_stays_floor(height, limits):
     sequence = approach(height)
     assert stays_floor(play(sequence, mounted=True, spread=0.05, **limits), sequence)
-
-
-def test_what_a_floor_mirrors_is_no_drop_off():
-    sequence = [seen_from(seen.pose, shiny=True) for seen in drive()]
-    assert stays_floor(play(sequence, mounted=True, spread=0.05), sequence)
 
 
 @settings(max_examples=6)
