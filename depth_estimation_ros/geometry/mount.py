@@ -59,7 +59,6 @@ class Mount:
     @property
     def floor_from_optical(self) -> Array:
         """The rotation into the floor frame: x forward, y left, z up."""
-        # Built from the camera's level right-hand side, which is still defined when it looks straight down.
-        left = np.array([-math.cos(self.roll), math.sin(self.roll), 0.0])
-        up = -self.down
-        return np.array([np.cross(left, up), left, up])
+        sin, cos, dip = math.sin(self.roll), math.cos(self.roll), math.sin(self.pitch)
+        forward = (-dip * sin, -dip * cos, math.cos(self.pitch))
+        return np.array([forward, (-cos, sin, 0.0), -self.down])

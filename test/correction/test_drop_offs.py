@@ -57,7 +57,7 @@ def test_what_a_floor_mirrors_is_no_drop_off():
     assert stays_floor(play(sequence, mounted=True, spread=0.05), sequence)
 
 
-def marks(drops, mount=MOUNT, camera=CAMERA, contrast=70, odometry=1.0, hidden=False, **limits):
+def marks(drops, mount=MOUNT, camera=CAMERA, contrast=70, odometry=1.0, hidden=False, dirt=0, **limits):
     """How far along the floor each pixel lies that marks, after a step of 8 cm for each of `drops`."""
     coarse = FloorPlane(camera.resized(camera.width // 2, camera.height // 2), mount)
     plane = FloorPlane(camera.resized(camera.width, 4 * camera.height), mount)  # or far floor would alias
@@ -70,6 +70,9 @@ def marks(drops, mount=MOUNT, camera=CAMERA, contrast=70, odometry=1.0, hidden=F
         farther = np.where(x + depth * plane.forward < EDGE, 1, np.float32(1 + drop / mount.height))
         # The lower floor's grain is as much coarser as it is farther, or its pixels would alias.
         picture = floor_texture(x / farther + depth * plane.forward, depth * plane.left, contrast)
+        if dirt:  # on the lens, where it shows against a plain floor past the edge
+            specks = floor_texture(plane.descent, plane.left, dirt)
+            picture = np.where((x + depth * plane.forward < EDGE)[..., None], picture, specks)
         picture = cv2.resize(picture, camera.size, interpolation=cv2.INTER_AREA)
         picture = cv2.add(picture, rng.integers(0, 2, picture.shape, np.uint8))
         pose = Rigid(mount.floor_from_optical, np.array([odometry * x, 0, mount.height]))
@@ -107,6 +110,7 @@ def test_a_camera_on_its_side_or_upside_down_finds_it_too(turns):
         pytest.param([0.15] * 5, {"cliff_depth": 0.4}, id="less than cliff_depth"),
         pytest.param([0, 0, 0, 0, 0.4], {}, id="one measurement alone"),
         pytest.param([0.4] * 5, {"hidden": True}, id="masked"),
+        pytest.param([0] * 5, {"dirt": 20}, id="a pattern that stays in the picture"),
     ],
 )
 def test_nothing_else_marks(drops, conditions):

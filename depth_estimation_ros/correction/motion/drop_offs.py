@@ -25,6 +25,7 @@ from ..surfaces import Surfaces
 _LOWEST_OWN, _HIGHEST_LOWER = 0.9, 0.85
 # A level explains a cell if it costs under these shares of its rival's cost, and of the cell's contrast.
 _OF_RIVAL, _OF_CONTRAST = 0.5, 0.8
+_OF_UNMOVED = 0.8  # a warp smooths noise, and so costs a little less than none even where nothing has moved
 _GROUND_SHARE, _LEAST_DESCENT = 0.7, 0.02
 # In a column of cells: how many must show the lower floor, and how many of them one higher cell cancels.
 _LOWER_CELLS, _CANCELLED = 3, 4
@@ -111,9 +112,11 @@ def _judge(sweep: LevelSweep, is_ground: Mask, cliff_depth: float, step_metres: 
     own = costs[LEVELS > _LOWEST_OWN].min(0)
     highest = min(_HIGHEST_LOWER, height / (height + cliff_depth))
     first = min(int(np.count_nonzero(highest <= LEVELS)), len(LEVELS) - 1)
-    level = first + int(explains(costs[first:], own).sum((1, 2)).argmax())
+    # Dirt on the lens has no parallax, and would pass for a floor far below.
+    may_be_lower = explains(costs, own) & (costs < _OF_UNMOVED * sweep.unmoved)
+    level = first + int(may_be_lower[first:].sum((1, 2)).argmax())
     is_higher = explains(costs[: level - 1].min(0), costs[level - 1 : level + 2].min(0))
-    is_lower, is_floor = explains(costs[level], own), explains(own, costs[level])
+    is_lower, is_floor = may_be_lower[level], explains(own, costs[level])
     # Just past the edge lies a strip that the earlier view could not see, and that no level explains.
     is_past_edge = _past_edge(sweep.plane, is_lower, is_higher, is_floor, step_metres * (1 - LEVELS[level]))
     return _Verdict(level, is_past_edge & is_ground, explains(own, costs[first:].min(0)))

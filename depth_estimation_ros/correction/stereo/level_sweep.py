@@ -17,7 +17,7 @@ from ...geometry.upright import turned_camera, turned_mount, turned_picture, upr
 from .view import View
 
 # A level is the camera's height above the floor over its height above that plane. It scales the parallax.
-LEVELS = np.array([1.16, 1.08, *np.arange(1, 0, -0.07)])
+LEVELS = np.array([1.16, 1.08, *np.arange(1, 0.05, -0.07)])
 # Across and down, in the view's pixels and in samples. A floor is seen aslant, so cells are wide and flat.
 _CELL_PIXELS, _CELL_SAMPLES = (16, 4), (8, 4)
 _GRAIN = (5, 9)  # samples. Slower changes of brightness are left out
@@ -35,6 +35,7 @@ class LevelSweep(NamedTuple):
     rows_above: int  # of cells, which are left out
     costs: Array  # for each of `LEVELS`, the mean squared difference between the views
     contrast: Array  # what a level would cost if the earlier view were blank
+    unmoved: Array  # the cost with no warp at all, which is low for what is fixed to the camera
 
     def cells_of(self, values: Array) -> Array:
         """The means of a map of the present view, whatever its size."""
@@ -82,7 +83,8 @@ def sweep_levels(view: View, earlier: View, step: Rigid, mount: Mount) -> LevelS
     )
     costs = np.array([mean_squares(now - warped) for warped in warps])
     pose = view.pose.after(turn.inverse()).matrix
-    return LevelSweep(FloorPlane(cells, upright), pose, turns, above, costs, mean_squares(now))
+    contrast, unmoved = mean_squares(now), mean_squares(now - past[above * down :])
+    return LevelSweep(FloorPlane(cells, upright), pose, turns, above, costs, contrast, unmoved)
 
 
 def _grain(grey: Array, size: tuple[int, int]) -> Array:
