@@ -21,7 +21,7 @@ LEVELS = np.array([1.16, 1.08, *np.arange(1, 0.05, -0.07)])
 # Across and down, in the view's pixels and in samples. A floor is seen aslant, so cells are wide and flat.
 _CELL_PIXELS, _CELL_SAMPLES = (16, 4), (8, 4)
 _GRAIN = (5, 9)  # samples. Slower changes of brightness are left out
-_MOST_GREY = 6.0  # so that no one strong edge outvotes the grain around it
+_MOST_CONTRAST = 3.0  # grey levels. More is scaled down, so that no edge outvotes the grain near it
 _AROUND = (3, 3)  # cells
 _NOISE = 0.03
 
@@ -77,7 +77,7 @@ def sweep_levels(view: View, earlier: View, step: Rigid, mount: Mount) -> LevelS
             by_turn + level * by_shift,
             samples.size,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderValue=[_MOST_GREY],
+            borderValue=[2 * _MOST_CONTRAST],
         )
         for level in LEVELS
     )
@@ -89,4 +89,5 @@ def sweep_levels(view: View, earlier: View, step: Rigid, mount: Mount) -> LevelS
 
 def _grain(grey: Array, size: tuple[int, int]) -> Array:
     small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-    return (small - cv2.blur(small, _GRAIN)).clip(-_MOST_GREY, _MOST_GREY)
+    grain = small - cv2.blur(small, _GRAIN)
+    return grain / np.sqrt(1 + cv2.blur(grain * grain, _GRAIN) / _MOST_CONTRAST**2)
