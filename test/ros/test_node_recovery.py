@@ -1,5 +1,6 @@
 """The installed node over real DDS, while the system around it breaks and mends."""
 
+import functools
 import itertools
 import signal
 import subprocess
@@ -129,13 +130,19 @@ def test_no_frame_sees_half_of_a_change_of_parameters(client, photo):
     failed = failed_frames(client)
     client.node.create_timer(0.02, lambda: client.send_frame(photo.image, photo.camera))
     seen = set()
+
+    def widths_since(stamp):
+        """Of the depth in any later frame. The node drops most frames, so waiting for a given one is slow."""
+        infos, depths, clouds = ({seconds(m.header.stamp): m for m in client.received[t]} for t in topics)
+        whole = infos.keys() & depths.keys() & clouds.keys()
+        seen.update((infos[t].width, depths[t].width, clouds[t].width) for t in whole)
+        return {depths[t].width for t in whole if t >= stamp}
+
     for width in (320, 640) * 3:
         assert client.set(**choices[width]).successful
-        assert client.answer(photo.image, photo.camera)["depth/image"].width == width
-        infos, depths, clouds = ({seconds(m.header.stamp): m for m in client.received[t]} for t in topics)
-        seen |= {
-            (infos[t].width, depths[t].width, clouds[t].width) for t in infos if t in depths and t in clouds
-        }
+        answered = functools.partial(widths_since, client.send_frame(photo.image, photo.camera)[0])
+        assert client.spin_until(answered, 60), client.log
+        assert answered() == {width}
     assert seen == {(640, 640, 160), (320, 320, 160)}
     assert failed_frames(client) == failed
 
