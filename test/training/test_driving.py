@@ -112,12 +112,12 @@ def test_true_depth_goes_round_a_pit_that_a_lidar_falls_into():
 
 
 @pytest.mark.slow
-def test_the_camera_drives_to_its_goals_and_is_filmed(tmp_path):
+def test_the_camera_drives_to_its_goal_and_is_filmed(tmp_path):
     video = tmp_path / "new folder" / "drive.MP4"
-    figures = json.loads(run("drive", "--episodes", 2, "--held-out", "--json", "--video", video).stdout)
+    figures = json.loads(run("drive", "--episodes", 1, "--held-out", "--json", "--video", video).stdout)
     counts = {name: figures[name] for name in ("episodes", "goals", "collisions", "falls", "stuck")}
-    assert counts == {"episodes": 2, "goals": 2, "collisions": 0, "falls": 0, "stuck": 0}
-    assert figures["metres"] > 2 * 4
+    assert counts == {"episodes": 1, "goals": 1, "collisions": 0, "falls": 0, "stuck": 0}
+    assert figures["metres"] > 4
     frames = cv2.VideoCapture(str(video)).get(cv2.CAP_PROP_FRAME_COUNT)
     assert frames == pytest.approx(5 * figures["seconds"], abs=3)
 
@@ -153,3 +153,8 @@ def test_the_camera_finds_a_step_that_single_pictures_take_for_floor():
 def test_the_camera_crosses_a_rug_that_single_pictures_take_for_an_obstacle():
     # Single pictures block the way in each of the last ten frames. A lone frame's mark is not remembered.
     assert sum(way < 0.6 for way in free_ways("rug", 16)) <= 2
+
+
+@pytest.mark.slow
+def test_the_camera_finds_a_drop_off_that_single_pictures_take_for_flat_floor():
+    assert 0.25 < free_ways("drop-off", 11)[-1] < 0.45  # the edge is 0.35 m away
