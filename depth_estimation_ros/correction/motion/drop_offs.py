@@ -26,6 +26,7 @@ _LOWEST_OWN, _HIGHEST_LOWER = 0.9, 0.85
 # A level explains a cell if it costs under these shares of its rival's cost, and of the cell's contrast.
 _OF_RIVAL, _OF_CONTRAST = 0.5, 0.8
 _OF_UNMOVED = 0.8  # a warp smooths noise, and so costs a little less than none even where nothing has moved
+# A cell is judged if this share of it reads as ground, and lies this far below the horizon.
 _GROUND_SHARE, _LEAST_DESCENT = 0.7, 0.02
 # In a column of cells: how many must show the lower floor, and how many of them one higher cell cancels.
 _LOWER_CELLS, _CANCELLED = 3, 4

@@ -22,8 +22,8 @@ LEVELS = np.array([1.16, 1.08, *np.arange(1, 0.05, -0.07)])
 _CELL_PIXELS, _CELL_SAMPLES = (16, 4), (8, 4)
 _GRAIN = (5, 9)  # samples. Slower changes of brightness are left out
 _MOST_CONTRAST = 3.0  # grey levels. More is scaled down, so that no edge outvotes the grain near it
-_AROUND = (3, 3)  # cells
-_NOISE = 0.03
+_AROUND = (3, 3)  # the cells that a cost is averaged over
+_NOISE = 0.03  # added to every cost, so that on a blank surface no level seems to win
 
 
 class LevelSweep(NamedTuple):
@@ -55,10 +55,8 @@ def sweep_levels(view: View, earlier: View, step: Rigid, mount: Mount) -> LevelS
     coarse, (across, down) = camera.resized(columns, rows), _CELL_SAMPLES
     # One row to spare: OpenCV may warp a picture to nothing if its edge lies exactly on the horizon.
     above = max(int((coarse.along(upright.down) > 0).any(1).argmax()) - 1, 0)
-    cells, whole = (
-        coarse.cropped(0, above, columns, rows - above),
-        camera.resized(columns * across, rows * down),
-    )
+    cells = coarse.cropped(0, above, columns, rows - above)
+    whole = camera.resized(columns * across, rows * down)
     samples = cells.resized(columns * across, cells.height * down)
     now, past = (_grain(turned_picture(each.smooth, turns), whole.size) for each in (view, earlier))
     now = now[above * down :]
