@@ -59,4 +59,4 @@ class FloorGrid:
 
 
 def in_reach(plane: FloorPlane) -> Mask:
-    return plane.depth * plane.outward < REACH
+    return plane.ranges < REACH

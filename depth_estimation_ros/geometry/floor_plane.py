@@ -40,6 +40,11 @@ class FloorPlane:
         """The depth at which each ray meets the plane. It is huge for a ray that never does."""
         return self.mount.height / np.maximum(self.descent, 1e-6)
 
+    @cached_property
+    def ranges(self) -> Array:
+        """How far along the floor each ray meets the plane."""
+        return self.depth * self.outward
+
     def heights(self, depth: DepthMap) -> Array:
         """Metres above the plane."""
         return self.mount.height - depth * self.descent

@@ -66,7 +66,7 @@ class Beams:
         self._first = (positions - half_width + 0.5).astype(np.int32).clip(0, self._index)
         self._last = (positions + half_width - 0.5).astype(np.int32).clip(self._index, self._count - 1)
         # The range at which each pixel's ray meets the floor, and where each beam's floor enters the picture.
-        self.floor_ranges = plane.depth * plane.outward
+        self.floor_ranges = plane.ranges
         self.floor_begins = self.nearest(self.floor_ranges, np.ones(bearings.shape, bool))
         sideways = np.abs(plane.left)
         ahead = self.floor_ranges[sideways <= sideways.min() + 1 / focal]

@@ -127,7 +127,7 @@ def _past_edge(
     plane: FloorPlane, is_lower: Mask, is_higher: Mask, is_floor: Mask, unseen_metres: float
 ) -> Mask:
     """Each column of cells is read from the horizon towards the robot, for where the lower floor ends."""
-    ranges, scores = plane.depth * plane.outward, np.cumsum(is_lower - _CANCELLED * is_higher, axis=0)
+    ranges, scores = plane.ranges, np.cumsum(is_lower - _CANCELLED * is_higher, axis=0)
     edges, columns = scores.argmax(0), np.arange(scores.shape[1])
     nearer = np.arange(len(scores))[:, None] - edges
     floor_in_front = is_floor & (nearer > 0) & (nearer <= _IN_FRONT)
